@@ -1,0 +1,145 @@
+// Package sandbox starts every agent, set-up command and check.
+//
+// Call [Main] first in main and in TestMain, then [Run] for each command. Run
+// starts this same executable as a shim, which starts the command and ends all
+// its descendants when the command exits or the pipe from the runner closes.
+//
+// The invariant is that nothing a command started outlives it or its runner,
+// even a runner that gets SIGKILL, and that no other process is signalled. On
+// macOS, which has no subreaper, a daemon that detaches quickly can escape.
+package sandbox
+
+import (
+	"bytes"
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"sync"
+	"syscall"
+	"time"
+)
+
+// Command is a program to run and the limits to run it within.
+type Command struct {
+	// Args[0] is looked up in the PATH of Env, relative to Dir.
+	Args []string
+	Dir  string
+	// Env is the whole environment, apart from PWD. The last of a repeated name wins.
+	Env   []string
+	Stdin []byte
+	// Stdout and Stderr may be nil and are never written to at the same moment.
+	// When they are one writer, it gets both streams in the order they were written.
+	Stdout, Stderr io.Writer
+	// Timeout leaves out time that the runner spends asleep or suspended. Zero is no limit.
+	Timeout time.Duration
+	// MaxOutput is in bytes, over both streams. Zero is no limit.
+	MaxOutput int64
+}
+
+// Exit is how a command ended.
+type Exit struct {
+	Code              int // 128 plus the signal's number, if a signal ended it
+	TimedOut, Flooded bool
+}
+
+// Run runs c and returns once none of its descendants is alive. It returns an
+// error only if c could not start or ctx ended.
+func Run(ctx context.Context, c Command) (Exit, error) {
+	if len(c.Args) == 0 {
+		return Exit{}, errors.New("cannot start an empty command")
+	}
+	running, stop := context.WithCancel(ctx)
+	defer stop()
+
+	expired := false
+	var clock sync.WaitGroup
+	if c.Timeout > 0 {
+		clock.Go(func() {
+			ticker := time.NewTicker(min(tick, c.Timeout))
+			defer ticker.Stop()
+			expired = awaitLimit(running, c.Timeout, time.Now(), ticker.C)
+			stop()
+		})
+	}
+	output := &meter{limit: c.MaxOutput, stop: stop}
+	rep, err := runShim(running, c, output)
+	stop()
+	clock.Wait()
+
+	switch {
+	case ctx.Err() != nil:
+		return Exit{}, ctx.Err()
+	case expired && errors.Is(err, context.Canceled):
+		return Exit{Code: 128 + int(syscall.SIGTERM), TimedOut: true}, nil
+	case err != nil:
+		return Exit{}, fmt.Errorf("cannot start %q: %w", c.Args[0], err)
+	}
+	return Exit{Code: rep.Code, TimedOut: expired && rep.Stopped, Flooded: output.flooded}, nil
+}
+
+// runShim has a shim run c, and hangs up on it when ctx ends.
+func runShim(ctx context.Context, c Command, output *meter) (report, error) {
+	self, err := executable()
+	if err != nil {
+		return report{}, err
+	}
+	shimOrders, orders, err := os.Pipe()
+	if err != nil {
+		return report{}, err
+	}
+	defer orders.Close()
+	defer shimOrders.Close()
+	reports, shimReports, err := os.Pipe()
+	if err != nil {
+		return report{}, err
+	}
+	defer reports.Close()
+	defer shimReports.Close()
+
+	shim := exec.CommandContext(ctx, self, shimFlag)
+	shim.Args[0] = os.Args[0]
+	// The command can read its parent's environment, so the runner's stays out of it.
+	shim.Env = []string{}
+	shim.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	shim.ExtraFiles = []*os.File{shimOrders, shimReports}
+	shim.Stdout, shim.Stderr = output.streams(c.Stdout, c.Stderr)
+	if len(c.Stdin) > 0 {
+		shim.Stdin = bytes.NewReader(c.Stdin)
+	}
+	shim.Cancel = orders.Close
+	shim.WaitDelay = 2 * patience
+	if err := shim.Start(); err != nil {
+		return report{}, err
+	}
+	shimOrders.Close()
+	shimReports.Close()
+
+	// An order that does not arrive shows as a missing report.
+	_ = gob.NewEncoder(orders).Encode(order{Args: c.Args, Dir: c.Dir, Env: c.Env})
+	var rep report
+	silent := gob.NewDecoder(reports).Decode(&rep) != nil
+	if silent {
+		// Until the shim is waited for, its id cannot pass to another session.
+		orphans := &family{leader: shim.Process.Pid}
+		orphans.end(orphans.gone)
+	}
+	err = shim.Wait()
+
+	switch {
+	case rep.Failure != "":
+		return report{}, errors.New(rep.Failure)
+	case !silent:
+		return rep, nil
+	case shim.ProcessState == nil:
+		return report{}, err
+	case !shim.ProcessState.Exited():
+		return report{Code: exitCode(shim.ProcessState.Sys().(syscall.WaitStatus)), Stopped: true}, nil
+	case ctx.Err() != nil:
+		return report{}, ctx.Err()
+	}
+	return report{}, fmt.Errorf("the shim gave no report (%s); main must call sandbox.Main first", shim.ProcessState)
+}
