@@ -1,0 +1,185 @@
+package harness
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/towpath/towpath/internal/config"
+	"github.com/towpath/towpath/internal/task"
+	"github.com/towpath/towpath/worker/sandbox"
+)
+
+const claudeLogin = "run `claude` and type /login, or run `claude setup-token` and export CLAUDE_CODE_OAUTH_TOKEN"
+
+// claude reads Claude Code's stream-json output.
+type claude struct {
+	events[claudeEvent]
+	model   string
+	limit   claudeLimit  // the latest
+	overage *claudeLimit // the latest that was paid for
+	retry   *claudeEvent // unanswered so far
+	lastErr string       // of the latest assistant event
+	final   *claudeEvent
+	tokens  *task.Tokens
+}
+
+type claudeEvent struct {
+	Type    string      `json:"type"`
+	Subtype string      `json:"subtype"`
+	Model   string      `json:"model"`
+	Error   string      `json:"error"`
+	Limit   claudeLimit `json:"rate_limit_info"`
+
+	FallbackModel string  `json:"fallback_model"`
+	RetryStatus   int     `json:"error_status"`
+	RetryDelayMS  float64 `json:"retry_delay_ms"`
+
+	IsError  *bool    `json:"is_error"`
+	Reason   string   `json:"terminal_reason"`
+	Status   int      `json:"api_error_status"`
+	APIError string   `json:"api_error"`
+	Result   string   `json:"result"`
+	Errors   []string `json:"errors"`
+	Usage    map[string]struct {
+		Input        int64 `json:"inputTokens"`
+		CacheRead    int64 `json:"cacheReadInputTokens"`
+		CacheWritten int64 `json:"cacheCreationInputTokens"`
+		Output       int64 `json:"outputTokens"`
+	} `json:"modelUsage"`
+}
+
+type claudeLimit struct {
+	Status   string `json:"status"`
+	ResetsAt int64  `json:"resetsAt"`
+	Overage  bool   `json:"isUsingOverage"`
+}
+
+// resetAt drops a figure that cannot be Unix seconds, as an Ending could not encode it.
+func (l claudeLimit) resetAt() time.Time {
+	if l.ResetsAt <= 0 || l.ResetsAt > 1<<33 {
+		return time.Time{}
+	}
+	return time.Unix(l.ResetsAt, 0).UTC()
+}
+
+func newClaude() *claude {
+	c := &claude{}
+	c.on = c.read
+	return c
+}
+
+func (*claude) command(a config.Agent) (args, env []string) {
+	args = []string{
+		program(a), "-p", "--output-format", "stream-json", "--verbose",
+		"--permission-mode", "acceptEdits", "--allowedTools", "Bash",
+		// Otherwise the repository's own hooks and MCP servers would start unasked.
+		"--setting-sources", "user", "--strict-mcp-config",
+	}
+	if a.Model != "" {
+		args = append(args, "--model", a.Model)
+	}
+	return append(args, a.Args...), nil
+}
+
+func (c *claude) read(e claudeEvent) {
+	switch e.Type {
+	case "system":
+		switch e.Subtype {
+		case "init", "model_fallback":
+			c.model = cmp.Or(e.FallbackModel, e.Model, c.model)
+		case "api_retry":
+			c.retry = &e
+		}
+	case "rate_limit_event":
+		c.limit = e.Limit
+		if e.Limit.Overage {
+			c.overage = &e.Limit
+		}
+	case "assistant":
+		c.lastErr, c.final = e.Error, nil
+		if e.Error == "" {
+			c.retry = nil
+		}
+	case "result":
+		if e.IsError != nil {
+			c.final = &e
+		}
+		if e.Usage != nil {
+			c.tokens = &task.Tokens{}
+			for _, u := range e.Usage {
+				c.tokens.Input += u.Input + u.CacheRead + u.CacheWritten
+				c.tokens.Output += u.Output
+			}
+		}
+	}
+}
+
+func (c *claude) result(sandbox.Exit) (r Result, final bool) {
+	c.endLine()
+	if e := c.final; e != nil {
+		if r.Outcome = e.outcome(c.lastErr); r.Outcome == task.Done {
+			r.Answer = e.Result
+		} else {
+			r.Ending = failure(r.Outcome, cmp.Or(e.Result, strings.Join(e.Errors, "; ")), claudeLogin)
+		}
+	} else if e := c.retry; e != nil {
+		r.Ending = failure(claudeAPIFailure(e.Error, e.RetryStatus), fmt.Sprintf("ended while retrying a request (%s)", e.Error), claudeLogin)
+	}
+	r.Model, r.Tokens = c.model, c.tokens
+
+	if c.overage != nil {
+		r.Overage, r.ResetAt = true, c.overage.resetAt()
+	}
+	if r.Outcome == task.Throttled {
+		// An allowed window has a reset time too, which a passing 429 has nothing to do with.
+		if c.limit.Status == "rejected" {
+			r.ResetAt = cmp.Or(c.limit.resetAt(), r.ResetAt)
+		}
+		if r.ResetAt.IsZero() && c.retry != nil && c.retry.RetryStatus == 429 {
+			r.RetryAfter = delay(c.retry.RetryDelayMS / 1000)
+		}
+	}
+	return r, c.final != nil
+}
+
+// outcome reads a result event. Its subtype is no guide: API failures say "success".
+func (e *claudeEvent) outcome(lastErr string) task.Outcome {
+	switch {
+	case e.Reason == "max_turns" || e.Reason == "budget_exhausted":
+		return task.RunLimit
+	case e.Reason == "prompt_too_long":
+		return task.ContextOverflow
+	case !*e.IsError:
+		return task.Done
+	case e.APIError == "usage_limit_reached":
+		return task.Throttled
+	case e.APIError == "no_credential":
+		return task.AuthFailure
+	case e.Reason == "api_error" || e.Status != 0 || lastErr != "":
+		return claudeAPIFailure(lastErr, e.Status)
+	}
+	return task.Crashed
+}
+
+func claudeAPIFailure(kind string, status int) task.Outcome {
+	switch kind {
+	case "rate_limit":
+		return task.Throttled
+	case "authentication_failed":
+		return task.AuthFailure
+	case "billing_error":
+		return task.OutOfCredit
+	case "max_output_tokens":
+		return task.RunLimit
+	case "server_error", "overloaded":
+		return task.Outage
+	case "", "unknown":
+		// No status means that no usable reply came.
+		if status == 0 {
+			return task.Outage
+		}
+	}
+	return outcomeOfStatus(status)
+}

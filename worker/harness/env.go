@@ -1,0 +1,52 @@
+package harness
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/towpath/towpath/internal/config"
+)
+
+// bills reports whether a variable can move a CLI from a flat-rate plan to
+// paying by the token. The CLIs prefer these to a login, and do not say so.
+func bills(name string) bool {
+	switch name {
+	case "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN",
+		"CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY",
+		"CODEX_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY", "GOOGLE_API_KEY":
+		return true
+	}
+	return false
+}
+
+// BillingKeys returns the sorted names of the billing keys that have a value in env.
+func BillingKeys(env []string) []string {
+	var names []string
+	for _, entry := range env {
+		if name, value, _ := strings.Cut(entry, "="); bills(name) && value != "" {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// WithoutBillingKeys returns a copy of env that has no billing key.
+func WithoutBillingKeys(env []string) []string {
+	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return bills(name)
+	})
+}
+
+func environment(a config.Agent, inherited []string) []string {
+	env := WithoutBillingKeys(inherited)
+	if a.Metered {
+		env = slices.Clone(inherited)
+	}
+	for _, name := range slices.Sorted(maps.Keys(a.Env)) {
+		env = append(env, name+"="+a.Env[name])
+	}
+	return env
+}

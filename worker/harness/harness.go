@@ -1,0 +1,161 @@
+// Package harness starts an agent's CLI and reads how it ended.
+//
+// [Run] runs an agent once, and [Probe] checks beforehand that it can start.
+// Each CLI has one file, with its command line and a reader for its output.
+//
+// A named CLI's ending comes from its own events, never from its exit code or
+// from what the model wrote, and output that is not understood is a crash. No
+// billing key reaches an agent unless the operator asked for that.
+package harness
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/towpath/towpath/internal/config"
+	"github.com/towpath/towpath/internal/task"
+	"github.com/towpath/towpath/worker/sandbox"
+)
+
+const (
+	maxOutput = 128 << 20
+	maxDetail = 2 << 10
+)
+
+// Start runs a command as [sandbox.Run] does. The checkout supplies it, so that it can add confinement.
+type Start func(context.Context, sandbox.Command) (sandbox.Exit, error)
+
+// Session is where and on what an agent runs.
+type Session struct {
+	Dir     string
+	Env     []string
+	Prompt  string
+	Timeout time.Duration
+	Log     io.Writer // gets a copy of the raw output; may be nil
+	Start   Start
+}
+
+// Result is how a run ended and what the agent said last.
+type Result struct {
+	task.Ending
+	// Answer is the agent's final message, or for the command harness the tail of its standard output.
+	Answer string
+}
+
+// cli is one run of one agent CLI. Its standard output is written to it.
+type cli interface {
+	io.Writer
+	// command gives the arguments, and the variables that reading the output depends on.
+	command(a config.Agent) (args, env []string)
+	// result is called once, at the end. When final is false the output reached
+	// no ending, and the outcome is that of any error still being retried.
+	result(exit sandbox.Exit) (r Result, final bool)
+}
+
+func newCLI(h config.Harness, now func() time.Time) (cli, error) {
+	switch h {
+	case config.Command:
+		return newCommand(), nil
+	case config.Claude:
+		return newClaude(), nil
+	case config.Codex:
+		return newCodex(now), nil
+	}
+	return nil, fmt.Errorf("there is no harness %q; set harness to command, claude or codex", h)
+}
+
+// Run runs the agent once, with the prompt on its standard input. It returns an
+// error only when ctx ended: an agent that cannot start has crashed.
+func Run(ctx context.Context, a config.Agent, s Session) (Result, error) {
+	return run(ctx, a, s, time.Now)
+}
+
+func run(ctx context.Context, a config.Agent, s Session, now func() time.Time) (Result, error) {
+	agent, err := newCLI(a.Harness, now)
+	if err != nil {
+		return Result{Ending: task.Ending{Outcome: task.Crashed, Detail: err.Error()}}, nil //nolint:nilerr // It is the ending.
+	}
+	args, env := agent.command(a)
+	tail := sandbox.NewTail(maxDetail)
+	log := cmp.Or(s.Log, io.Discard)
+	// The log comes last so that its failure cannot keep output from the reader.
+	exit, err := s.Start(ctx, sandbox.Command{
+		Args:      args,
+		Dir:       s.Dir,
+		Env:       slices.Concat(environment(a, s.Env), env),
+		Stdin:     []byte(s.Prompt),
+		Stdout:    io.MultiWriter(agent, tail, log),
+		Stderr:    io.MultiWriter(tail, log),
+		Timeout:   s.Timeout,
+		MaxOutput: maxOutput,
+	})
+	if ctx.Err() != nil {
+		return Result{}, ctx.Err()
+	}
+
+	r, final := agent.result(exit)
+	switch {
+	case err != nil:
+		r.Outcome, r.Detail = task.Crashed, err.Error()
+	case final && (r.Outcome != task.Crashed || r.Detail != ""):
+	case r.Outcome == task.Outage || r.Outcome == task.Throttled:
+		// It was stopped while waiting on its provider, which is not the agent's failure.
+	case exit.TimedOut:
+		r.Outcome, r.Detail = task.RunLimit, fmt.Sprintf("stopped at its time limit of %s", s.Timeout)
+	case exit.Flooded:
+		r.Outcome, r.Detail = task.RunLimit, fmt.Sprintf("stopped at its output limit of %d MiB", maxOutput>>20)
+	default:
+		r.Outcome, r.Detail = task.Crashed, exitDetail(exit, tail)
+	}
+	r.Detail = plain(r.Detail)
+	r.Model = cmp.Or(r.Model, a.Model)
+	return r, nil
+}
+
+func exitDetail(exit sandbox.Exit, tail *sandbox.Tail) string {
+	return fmt.Sprintf("exit %d: %s", exit.Code, cmp.Or(strings.TrimSpace(tail.String()), "no output"))
+}
+
+// plain makes a CLI's words safe to print on the operator's terminal.
+func plain(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return -1
+		}
+		return r
+	}, ansi.Strip(text))
+}
+
+// failure is the ending for an error that a CLI reported. Login is what cures a bad login.
+func failure(outcome task.Outcome, message, login string) task.Ending {
+	detail := ansi.Truncate(strings.TrimSpace(message), maxDetail, "…")
+	if outcome == task.AuthFailure {
+		detail = strings.TrimSpace(detail + "\nTo log in, " + login + ".")
+	}
+	return task.Ending{Outcome: outcome, Detail: detail}
+}
+
+// outcomeOfStatus reads a provider's HTTP status.
+func outcomeOfStatus(status int) task.Outcome {
+	switch {
+	case status == 401 || status == 403:
+		return task.AuthFailure
+	case status == 402:
+		return task.OutOfCredit
+	case status == 413:
+		return task.ContextOverflow
+	case status == 429:
+		return task.Throttled
+	case status == 408 || status >= 500:
+		return task.Outage
+	}
+	return task.Crashed
+}
