@@ -34,12 +34,12 @@ func (command) command(a config.Agent) (args, env []string) {
 func (c command) result(exit sandbox.Exit) (r Result, final bool) {
 	r.Answer = c.String()
 	var last struct {
-		RetryAfter float64 `json:"retry_after_s"`
-		Input      *uint32 `json:"input_tokens"`
-		Output     *uint32 `json:"output_tokens"`
+		RetryAfter float64  `json:"retry_after_s"`
+		Input      *float64 `json:"input_tokens"`
+		Output     *float64 `json:"output_tokens"`
 	}
 	text := strings.TrimSpace(r.Answer)
-	// The line is optional, and a field that is no number is as good as absent.
+	// The line is optional, and a field that is no number counts for nothing.
 	_ = json.Unmarshal([]byte(text[strings.LastIndexByte(text, '\n')+1:]), &last)
 	if last.Input != nil || last.Output != nil {
 		r.Tokens = &task.Tokens{Input: count(last.Input), Output: count(last.Output)}
@@ -54,11 +54,11 @@ func (c command) result(exit sandbox.Exit) (r Result, final bool) {
 	return r, r.Outcome != ""
 }
 
-func count(n *uint32) int64 {
+func count(n *float64) int64 {
 	if n == nil {
 		return 0
 	}
-	return int64(*n)
+	return int64(min(max(*n, 0), 1<<40))
 }
 
 func delay(seconds float64) time.Duration {
