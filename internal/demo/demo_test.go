@@ -1,0 +1,223 @@
+package demo
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// project is a demo on disk.
+type project struct {
+	*testing.T
+	dir string
+}
+
+func create(t *testing.T) project {
+	t.Helper()
+	p := project{t, filepath.Join(t.TempDir(), "a new", "demo")}
+	if err := Create(t.Context(), p.dir); err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
+func (p project) git(args ...string) string {
+	p.Helper()
+	out, err := git(p.Context(), p.dir, args...)
+	if err != nil {
+		p.Fatal(err)
+	}
+	return strings.TrimSpace(out)
+}
+
+func (p project) sh(command string, env ...string) (string, error) {
+	cmd := exec.CommandContext(p.Context(), "sh", "-c", command)
+	cmd.Dir, cmd.Env, cmd.Stdin = p.dir, append(os.Environ(), env...), strings.NewReader("a packet\n")
+	out, err := cmd.CombinedOutput()
+	return string(out), err
+}
+
+func (p project) check(command string, pass bool) {
+	p.Helper()
+	counts := `(?m)^\d+ passed, [1-9]\d* failed$`
+	if pass {
+		counts = `(?m)^[1-9]\d* passed, 0 failed$`
+	}
+	if out, err := p.sh(command); (err == nil) != pass || !regexp.MustCompile(counts).MatchString(out) {
+		p.Errorf("%s: %v, want pass = %t:\n%s", command, err, pass, out)
+	}
+}
+
+// attempt runs the scripted agent, which claims success whatever it did.
+func (p project) attempt(id, number string) {
+	p.Helper()
+	out, err := p.sh("sh agents/scripted.sh", "TOWPATH_TASK="+id, "TOWPATH_ATTEMPT="+number)
+	if err != nil || !strings.HasSuffix(out, "Done, all tests pass\n") {
+		p.Fatalf("%s, attempt %s: %v\n%s", id, number, err, out)
+	}
+}
+
+type task struct {
+	id, file, check string
+	dependsOn       []string
+}
+
+// backlog returns the tasks as written, each after its dependencies.
+func backlog(t *testing.T) (tasks []task) {
+	t.Helper()
+	text, err := files.ReadFile("project/backlog.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, section := range strings.Split(string(text), "\n### ")[1:] {
+		field := func(pattern string) string { return regexp.MustCompile(pattern + "|$").FindStringSubmatch(section)[1] }
+		tasks = append(tasks, task{
+			id:        field(`^(\w+):`),
+			file:      field(`Likely files:\*\* (.+)`),
+			check:     field("Verification:\\*\\*\n- `(.+)`"),
+			dependsOn: strings.Fields(strings.ReplaceAll(field(`Dependencies:\*\* (.+)`), ",", "")),
+		})
+	}
+	if len(tasks) != 12 {
+		t.Fatalf("the backlog has %d tasks, want 12", len(tasks))
+	}
+	return tasks
+}
+
+// solveDependencies applies what must land before id, and nothing else.
+func (p project) solveDependencies(tasks []task, id string) {
+	for _, dependency := range tasks[slices.IndexFunc(tasks, func(t task) bool { return t.id == id })].dependsOn {
+		p.solveDependencies(tasks, dependency)
+		p.attempt(dependency, "2")
+	}
+}
+
+// withoutPauses puts a sleep that returns at once first on PATH.
+func withoutPauses(t *testing.T) {
+	t.Helper()
+	bin := t.TempDir()
+	if err := os.WriteFile(filepath.Join(bin, "sleep"), []byte("#!/bin/sh\n"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH"))
+}
+
+func TestEachTaskTurnsItsCheckGreen(t *testing.T) {
+	withoutPauses(t)
+	tasks := backlog(t)
+	for _, task := range tasks {
+		t.Run(task.id, func(t *testing.T) {
+			p := create(t)
+			p.check(task.check, false)
+			p.solveDependencies(tasks, task.id)
+			p.check(task.check, false)
+			p.git("add", ".")
+
+			p.attempt(task.id, "1")
+			if task.id == "T001" {
+				p.check(task.check, false)
+				p.attempt(task.id, "2")
+			}
+			p.check(task.check, true)
+			p.check("sh tests/syntax.sh", true)
+			if changed := p.git("ls-files", "--modified", "--others"); changed != task.file {
+				t.Errorf("the agent changed %q, want only %q", changed, task.file)
+			}
+		})
+	}
+}
+
+func TestSolutionsGiveOneTreeInAnyOrder(t *testing.T) {
+	withoutPauses(t)
+	tasks := backlog(t)
+	backward := slices.Clone(tasks)
+	slices.Reverse(backward)
+	var trees []string
+	for _, order := range [][]task{tasks, slices.Concat(backward, backward)} {
+		p := create(t)
+		for _, task := range order {
+			p.attempt(task.id, "2")
+		}
+		for _, task := range tasks {
+			p.check(task.check, true)
+		}
+		p.git("add", ".")
+		trees = append(trees, p.git("write-tree"))
+	}
+	if trees[0] != trees[1] {
+		t.Errorf("the trees differ: %v", trees)
+	}
+}
+
+func TestAgentFailsWithoutASolution(t *testing.T) {
+	p := create(t)
+	p.attempt("T005", "1")
+	if out, err := p.sh("sh agents/scripted.sh", "TOWPATH_TASK=T099", "TOWPATH_ATTEMPT=1"); err == nil || !strings.Contains(out, "no solution") {
+		t.Errorf("got %v: %s", err, out)
+	}
+}
+
+func TestProjectCheckCanFail(t *testing.T) {
+	p := create(t)
+	p.check("sh tests/syntax.sh", true)
+	p.check("echo fi >>canal; sh tests/syntax.sh", false)
+}
+
+func TestUserSettingsDoNotApply(t *testing.T) {
+	home := t.TempDir()
+	for name, text := range map[string]string{
+		".gitconfig": "[user]\nname = other\n[commit]\ngpgSign = true\n[gpg]\nprogram = false\n" +
+			"[init]\ndefaultBranch = trunk\n[core]\nautocrlf = true\nhooksPath = ~/git\n",
+		"git/pre-commit": "#!/bin/sh\nexit 1\n",
+		"git/ignore":     "*.sh\n",
+	} {
+		path := filepath.Join(home, name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(path, []byte(text), 0o755); err != nil {
+			t.Fatal(err)
+		}
+	}
+	t.Setenv("HOME", home)
+	t.Setenv("XDG_CONFIG_HOME", home)
+	t.Setenv("GIT_AUTHOR_NAME", "other")
+	t.Setenv("GIT_DIR", filepath.Join(home, "other.git"))
+
+	p := create(t)
+	if got, want := p.git("log", "--format=%D: %an <%ae>"), "HEAD -> main: towpath demo <demo@towpath.invalid>"; got != want {
+		t.Errorf("the log is %q, want %q", got, want)
+	}
+	if left := p.git("status", "--porcelain", "--ignored"); left != "" {
+		t.Errorf("not committed:\n%s", left)
+	}
+	if out, err := p.sh("unset GIT_DIR; git commit --allow-empty -m later"); err != nil {
+		t.Errorf("a later commit, under the user's settings: %v\n%s", err, out)
+	}
+}
+
+func TestRefusesAFolderInUse(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, ".notes"), nil, 0o644); err != nil {
+		t.Fatal(err)
+	}
+	err := Create(t.Context(), dir)
+	if entries, _ := os.ReadDir(dir); err == nil || !strings.Contains(err.Error(), "not empty") || len(entries) != 1 {
+		t.Errorf("got %v, and the folder holds %v", err, entries)
+	}
+}
+
+func TestFailureLeavesTheFolderEmpty(t *testing.T) {
+	dir := t.TempDir()
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	err := Create(ctx, dir)
+	if entries, _ := os.ReadDir(dir); err == nil || len(entries) != 0 {
+		t.Errorf("got %v, and the folder holds %v", err, entries)
+	}
+}
