@@ -9,6 +9,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/towpath/towpath/coordinator/backlog"
+	"github.com/towpath/towpath/internal/task"
 )
 
 // project is a demo on disk.
@@ -54,44 +57,30 @@ func (p project) check(command string, pass bool) {
 }
 
 // attempt runs the scripted agent, which claims success whatever it did.
-func (p project) attempt(id, number string) {
+func (p project) attempt(id task.ID, number string) {
 	p.Helper()
-	out, err := p.sh("sh agents/scripted.sh", "TOWPATH_TASK="+id, "TOWPATH_ATTEMPT="+number)
+	out, err := p.sh("sh agents/scripted.sh", "TOWPATH_TASK="+string(id), "TOWPATH_ATTEMPT="+number)
 	if err != nil || !strings.HasSuffix(out, "Done, all tests pass\n") {
 		p.Fatalf("%s, attempt %s: %v\n%s", id, number, err, out)
 	}
 }
 
-type task struct {
-	id, file, check string
-	dependsOn       []string
-}
-
-// backlog returns the tasks as written, each after its dependencies.
-func backlog(t *testing.T) (tasks []task) {
+func readBacklog(t *testing.T) []task.Entry {
 	t.Helper()
 	text, err := files.ReadFile("project/backlog.md")
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, section := range strings.Split(string(text), "\n### ")[1:] {
-		field := func(pattern string) string { return regexp.MustCompile(pattern + "|$").FindStringSubmatch(section)[1] }
-		tasks = append(tasks, task{
-			id:        field(`^(\w+):`),
-			file:      field(`Likely files:\*\* (.+)`),
-			check:     field("Verification:\\*\\*\n- `(.+)`"),
-			dependsOn: strings.Fields(strings.ReplaceAll(field(`Dependencies:\*\* (.+)`), ",", "")),
-		})
+	b, err := backlog.Read("backlog.md", text)
+	if err != nil || len(b.Entries) != 12 || len(b.Warnings) > 0 {
+		t.Fatalf("read %d tasks, want 12; error %v, warnings %q", len(b.Entries), err, b.Warnings)
 	}
-	if len(tasks) != 12 {
-		t.Fatalf("the backlog has %d tasks, want 12", len(tasks))
-	}
-	return tasks
+	return b.Entries
 }
 
 // solveDependencies applies what must land before id, and nothing else.
-func (p project) solveDependencies(tasks []task, id string) {
-	for _, dependency := range tasks[slices.IndexFunc(tasks, func(t task) bool { return t.id == id })].dependsOn {
+func (p project) solveDependencies(tasks []task.Entry, id task.ID) {
+	for _, dependency := range tasks[slices.IndexFunc(tasks, func(e task.Entry) bool { return e.ID == id })].DependsOn {
 		p.solveDependencies(tasks, dependency)
 		p.attempt(dependency, "2")
 	}
@@ -109,24 +98,24 @@ func withoutPauses(t *testing.T) {
 
 func TestEachTaskTurnsItsCheckGreen(t *testing.T) {
 	withoutPauses(t)
-	tasks := backlog(t)
-	for _, task := range tasks {
-		t.Run(task.id, func(t *testing.T) {
+	tasks := readBacklog(t)
+	for _, e := range tasks {
+		t.Run(string(e.ID), func(t *testing.T) {
 			p := create(t)
-			p.check(task.check, false)
-			p.solveDependencies(tasks, task.id)
-			p.check(task.check, false)
+			p.check(e.Checks[0], false)
+			p.solveDependencies(tasks, e.ID)
+			p.check(e.Checks[0], false)
 			p.git("add", ".")
 
-			p.attempt(task.id, "1")
-			if task.id == "T001" {
-				p.check(task.check, false)
-				p.attempt(task.id, "2")
+			p.attempt(e.ID, "1")
+			if e.ID == "T001" {
+				p.check(e.Checks[0], false)
+				p.attempt(e.ID, "2")
 			}
-			p.check(task.check, true)
+			p.check(e.Checks[0], true)
 			p.check("sh tests/syntax.sh", true)
-			if changed := p.git("ls-files", "--modified", "--others"); changed != task.file {
-				t.Errorf("the agent changed %q, want only %q", changed, task.file)
+			if changed := p.git("ls-files", "--modified", "--others"); changed != e.Files[0] {
+				t.Errorf("the agent changed %q, want only %q", changed, e.Files[0])
 			}
 		})
 	}
@@ -134,17 +123,17 @@ func TestEachTaskTurnsItsCheckGreen(t *testing.T) {
 
 func TestSolutionsGiveOneTreeInAnyOrder(t *testing.T) {
 	withoutPauses(t)
-	tasks := backlog(t)
+	tasks := readBacklog(t)
 	backward := slices.Clone(tasks)
 	slices.Reverse(backward)
 	var trees []string
-	for _, order := range [][]task{tasks, slices.Concat(backward, backward)} {
+	for _, order := range [][]task.Entry{tasks, slices.Concat(backward, backward)} {
 		p := create(t)
-		for _, task := range order {
-			p.attempt(task.id, "2")
+		for _, e := range order {
+			p.attempt(e.ID, "2")
 		}
-		for _, task := range tasks {
-			p.check(task.check, true)
+		for _, e := range tasks {
+			p.check(e.Checks[0], true)
 		}
 		p.git("add", ".")
 		trees = append(trees, p.git("write-tree"))
