@@ -1,0 +1,166 @@
+package core
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/towpath/towpath/internal/task"
+)
+
+// Setbacks after which a task is frontier-only, or blocked for the operator.
+const (
+	escalateAfter = 2
+	maxFailed     = 4
+	maxExpired    = 2
+	maxMishaps    = 3
+)
+
+// link derives each task's dependents, unmet prerequisites and chain length.
+func (s *State) link() {
+	for _, n := range s.order {
+		n.dependents, n.unmet, n.chain = nil, 0, 0
+	}
+	for _, n := range s.order {
+		for _, id := range n.Spec.DependsOn {
+			if pre := s.tasks[id]; pre != nil {
+				pre.dependents = append(pre.dependents, n)
+				if !pre.met() {
+					n.unmet++
+				}
+			}
+		}
+	}
+	// Walk from the last dependents back, without recursion: a chain can be long.
+	left := make(map[*node]int)
+	var next []*node
+	for _, n := range s.order {
+		if len(n.dependents) == 0 {
+			next = append(next, n)
+		} else {
+			left[n] = len(n.dependents)
+		}
+	}
+	for i := 0; i < len(next); i++ {
+		for _, id := range next[i].Spec.DependsOn {
+			if pre := s.tasks[id]; pre != nil {
+				pre.chain = max(pre.chain, next[i].chain+1)
+				if left[pre]--; left[pre] == 0 {
+					next = append(next, pre)
+				}
+			}
+		}
+	}
+}
+
+// relink derives everything again, after specs or the policy have changed.
+func (s *State) relink() {
+	s.link()
+	clear(s.lanes)
+	clear(s.locks)
+	for _, n := range s.order {
+		n.lane, n.keys = nil, nil
+		switch n.State {
+		case task.Leased, task.Verifying:
+			s.locks.take(n)
+		case task.Ready:
+			s.enqueue(n, lockKey{})
+		}
+		if n.open() {
+			s.settle(n)
+		}
+	}
+	s.woken = allClasses
+}
+
+func (n *node) met() bool {
+	return n.State == task.Landed || n.State == task.Closed && n.Closure != nil && n.Closure.Finished
+}
+
+// open reports whether the task's state follows from the graph alone.
+func (n *node) open() bool {
+	return !slices.Contains([]task.State{task.Leased, task.Verifying, task.Review, task.Landed}, n.State)
+}
+
+// settle puts a task that nobody is working on into the state that it is due.
+func (s *State) settle(n *node) {
+	to := task.Ready
+	switch {
+	case n.Closure != nil:
+		to = task.Closed
+	case struckOut(n.Strikes) != "":
+		to = task.Blocked
+	case len(n.Spec.Checks) == 0 && len(s.project.Policy.Checks) == 0:
+		to = task.Draft
+	case n.unmet > 0:
+		to = task.Waiting
+	}
+	s.shift(n, to)
+}
+
+// shift moves a task and lets its dependents follow.
+func (s *State) shift(n *node, to task.State) {
+	was := n.met()
+	s.move(n, to)
+	if was == n.met() {
+		return
+	}
+	for _, d := range n.dependents {
+		if was {
+			d.unmet++
+		} else {
+			d.unmet--
+		}
+		if d.open() {
+			s.settle(d)
+		}
+	}
+}
+
+func struckOut(k task.Strikes) string {
+	switch {
+	case k.Failed >= maxFailed:
+		return fmt.Sprintf("%d attempts failed", k.Failed)
+	case k.Expired >= maxExpired:
+		return fmt.Sprintf("%d leases expired", k.Expired)
+	case k.Mishaps >= maxMishaps:
+		return fmt.Sprintf("%d attempts met a conflict or a set-up failure", k.Mishaps)
+	}
+	return ""
+}
+
+// findCycle returns the tasks on one dependency cycle through the given
+// entries, each depending on the next, or nil.
+func (s *State) findCycle(entries []task.Entry, index map[task.ID]int) []task.ID {
+	prerequisites := func(id task.ID) []task.ID {
+		if i, ok := index[id]; ok {
+			return entries[i].DependsOn
+		}
+		return s.tasks[id].Spec.DependsOn
+	}
+	const onPath, done = 1, 2
+	marks := make(map[task.ID]int8, len(entries))
+	var path []task.ID
+	var visit func(task.ID) []task.ID
+	visit = func(id task.ID) []task.ID {
+		switch marks[id] {
+		case done:
+			return nil
+		case onPath:
+			return path[slices.Index(path, id):]
+		}
+		marks[id], path = onPath, append(path, id)
+		for _, pre := range prerequisites(id) {
+			if cycle := visit(pre); cycle != nil {
+				return cycle
+			}
+		}
+		marks[id], path = done, path[:len(path)-1]
+		return nil
+	}
+	for _, e := range entries {
+		if cycle := visit(e.ID); cycle != nil {
+			return cycle
+		}
+	}
+	return nil
+}

@@ -1,0 +1,192 @@
+// Package ledger keeps a project's events in SQLite, with tables that are a
+// projection of them.
+//
+// The holder of the state lock calls [Open] and then [Ledger.Commit]; anyone
+// may call [OpenReader] at any time. Events are append-only, each chained to
+// the last by a hash, and on disk when Commit returns. The projection may lag:
+// it says which event it reflects, and a [View] of it is never silently stale.
+package ledger
+
+import (
+	"context"
+	"crypto/sha256"
+	"database/sql"
+	"database/sql/driver"
+	"embed"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"strconv"
+
+	"github.com/pressly/goose/v3"
+	_ "modernc.org/sqlite" // the driver
+
+	"github.com/towpath/towpath/coordinator/core"
+	"github.com/towpath/towpath/internal/task"
+)
+
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+// format is the number of the last migration.
+const format = 1
+
+// Hash is an event's link in the chain.
+type Hash [sha256.Size]byte
+
+// Ledger is the one writer of a project's database. It is not safe for
+// concurrent use.
+type Ledger struct {
+	Reader
+	// Projected is the last event that the projection held when it was opened.
+	Projected task.Seq
+
+	head        Hash
+	insertEvent *sql.Stmt
+	saveTask    *sql.Stmt
+}
+
+func open(path, options string) (*sql.DB, error) {
+	dsn := url.URL{Scheme: "file", Path: path, RawQuery: "_pragma=busy_timeout(10000)&" + options}
+	return sql.Open("sqlite", dsn.String())
+}
+
+// Open opens a ledger for writing, making or migrating it if need be, and
+// returns the state after its last event.
+func Open(ctx context.Context, path string) (*Ledger, *core.State, error) {
+	db, err := open(path, "_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=fullfsync(ON)")
+	if err != nil {
+		return nil, nil, err
+	}
+	db.SetMaxOpenConns(1)
+	l := &Ledger{Reader: Reader{db}}
+	state, err := l.load(ctx)
+	if err != nil {
+		return nil, nil, errors.Join(fmt.Errorf("opening the ledger %s: %w", path, err), db.Close())
+	}
+	return l, state, nil
+}
+
+func (l *Ledger) load(ctx context.Context) (*core.State, error) {
+	if err := l.migrate(ctx); err != nil {
+		return nil, err
+	}
+	var snap core.Snapshot
+	err := l.view(ctx, func(v *View) (err error) {
+		snap, err = v.Snapshot()
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	state := core.Restore(snap)
+	l.Projected = snap.Project.Seq
+	for e, err := range l.Events(ctx, Filter{After: snap.Project.Seq}) {
+		if err != nil {
+			return nil, err
+		}
+		state.Apply(e)
+	}
+	if seq := state.Seq(); seq > 0 {
+		if l.head, err = l.Hash(ctx, seq); err != nil {
+			return nil, err
+		}
+	}
+	if l.insertEvent, err = l.db.Prepare(`INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`); err != nil {
+		return nil, err
+	}
+	l.saveTask, err = l.db.Prepare(`INSERT INTO tasks VALUES (?, ?, ?, ?)
+		ON CONFLICT (position) DO UPDATE SET state = excluded.state, record = excluded.record`)
+	return state, err
+}
+
+func (l *Ledger) migrate(ctx context.Context) error {
+	if err := l.checkFormat(ctx); !errors.Is(err, ErrBehind) {
+		return err
+	}
+	files, err := fs.Sub(migrations, "migrations")
+	if err != nil {
+		return err
+	}
+	provider, err := goose.NewProvider(goose.DialectSQLite3, l.db, files)
+	if err != nil {
+		return err
+	}
+	if _, err := provider.Up(ctx); err != nil {
+		return err
+	}
+	_, err = l.db.ExecContext(ctx, fmt.Sprintf("PRAGMA user_version = %d", format))
+	return err
+}
+
+// Commit stores events and, unless it is nil, the projection's changes up to
+// the last of them, in one transaction. After an error the Ledger must be closed.
+func (l *Ledger) Commit(events []core.Event, changes *core.Snapshot) error {
+	// There is one connection, so these statements share the transaction. With
+	// no context and no sql.Tx, they start no goroutine.
+	if _, err := l.db.Exec("BEGIN IMMEDIATE"); err != nil {
+		return err
+	}
+	for _, e := range events {
+		body, err := json.Marshal(e.Body)
+		if err != nil {
+			return err
+		}
+		l.head = chain(l.head, e, body)
+		_, err = l.insertEvent.Exec(int64(e.Seq), e.At.UnixMicro(), e.Actor, e.Operator, e.Request,
+			string(e.Task), string(e.Body.Kind()), string(body), l.head[:])
+		if err != nil {
+			return err
+		}
+	}
+	if changes != nil {
+		if err := l.project(changes); err != nil {
+			return err
+		}
+	}
+	_, err := l.db.Exec("COMMIT")
+	return err
+}
+
+// chain hashes every stored field of an event, each behind its length, after
+// the hash of the event before.
+func chain(previous Hash, e core.Event, body []byte) Hash {
+	buf := append(make([]byte, 0, 256+len(body)), previous[:]...)
+	buf = binary.BigEndian.AppendUint64(buf, uint64(e.Seq))
+	buf = binary.BigEndian.AppendUint64(buf, uint64(e.At.UnixMicro()))
+	for _, field := range []string{e.Actor, strconv.FormatBool(e.Operator), e.Request, string(e.Task), string(e.Body.Kind()), string(body)} {
+		buf = append(binary.BigEndian.AppendUint32(buf, uint32(len(field))), field...)
+	}
+	return sha256.Sum256(buf)
+}
+
+func (l *Ledger) project(changes *core.Snapshot) error {
+	for _, t := range changes.Tasks {
+		if _, err := l.saveTask.Exec(t.Position, string(t.Spec.ID), string(t.State), column[task.Record]{t}); err != nil {
+			return err
+		}
+	}
+	for _, r := range changes.Runners {
+		if _, err := l.db.Exec(`REPLACE INTO runners VALUES (?, ?)`, r.Name, column[core.Runner]{r}); err != nil {
+			return err
+		}
+	}
+	for _, p := range changes.Pools {
+		if _, err := l.db.Exec(`REPLACE INTO pools VALUES (?, ?)`, p.Name, column[core.Pool]{p}); err != nil {
+			return err
+		}
+	}
+	_, err := l.db.Exec(`UPDATE project SET seq = ?, record = ?`, int64(changes.Project.Seq), column[core.Project]{&changes.Project})
+	return err
+}
+
+// column stores a value as JSON text.
+type column[T any] struct{ value *T }
+
+func (c column[T]) Value() (driver.Value, error) {
+	data, err := json.Marshal(c.value)
+	return string(data), err
+}

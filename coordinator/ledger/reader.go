@@ -1,0 +1,161 @@
+package ledger
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/towpath/towpath/coordinator/core"
+	"github.com/towpath/towpath/internal/task"
+)
+
+// ErrBehind means that a coordinator must bring the ledger up to date before it
+// can be read.
+var ErrBehind = errors.New("the ledger is not up to date")
+
+// Reader reads a ledger without any lock, while it is being written or not.
+type Reader struct{ db *sql.DB }
+
+// OpenReader opens an existing ledger for reading.
+func OpenReader(ctx context.Context, path string) (*Reader, error) {
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		return nil, ErrBehind
+	}
+	db, err := open(path, "mode=rw&_pragma=query_only(ON)")
+	if err != nil {
+		return nil, err
+	}
+	r := &Reader{db}
+	if err := r.checkFormat(ctx); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return r, nil
+}
+
+// Close closes the database.
+func (r *Reader) Close() error { return r.db.Close() }
+
+func (r *Reader) checkFormat(ctx context.Context) error {
+	var found int
+	switch err := r.db.QueryRowContext(ctx, "PRAGMA user_version").Scan(&found); {
+	case err != nil:
+		return err
+	case found > format:
+		return fmt.Errorf("the ledger has format %d and this towpath knows only %d; upgrade towpath", found, format)
+	case found < format:
+		return ErrBehind
+	}
+	return nil
+}
+
+// View is the projection at one moment.
+type View struct {
+	Project core.Project
+	tx      *sql.Tx
+}
+
+// View calls read with the projection. It returns [ErrBehind] instead if the
+// projection lacks the event since, or holds a claim that ran out before asOf.
+func (r *Reader) View(ctx context.Context, since task.Seq, asOf time.Time, read func(*View) error) error {
+	return r.view(ctx, func(v *View) error {
+		if due := v.Project.Due; v.Project.Seq < since || !due.IsZero() && due.Before(asOf) {
+			return ErrBehind
+		}
+		return read(v)
+	})
+}
+
+func (r *Reader) view(ctx context.Context, read func(*View) error) error {
+	tx, err := r.db.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }() // nothing was written
+	projects, err := records[core.Project](tx, `SELECT record FROM project`)
+	if err != nil {
+		return err
+	}
+	return read(&View{Project: *projects[0], tx: tx})
+}
+
+func records[T any](tx *sql.Tx, query string, args ...any) ([]*T, error) {
+	rows, err := tx.Query(query, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var all []*T
+	for rows.Next() {
+		var data sql.RawBytes
+		record := new(T)
+		if err := rows.Scan(&data); err != nil {
+			return nil, err
+		}
+		if err := json.Unmarshal(data, record); err != nil {
+			return nil, err
+		}
+		all = append(all, record)
+	}
+	return all, rows.Err()
+}
+
+// Task returns one task.
+func (v *View) Task(id task.ID) (*task.Record, error) {
+	found, err := records[task.Record](v.tx, `SELECT record FROM tasks WHERE id = ?`, string(id))
+	if err != nil {
+		return nil, err
+	}
+	if len(found) == 0 {
+		return nil, task.Unknown(id)
+	}
+	return found[0], nil
+}
+
+// Tasks returns the tasks in a state, or in any if it is empty, in the order of
+// the backlog. A limit of 0 means all.
+func (v *View) Tasks(state task.State, limit int) ([]*task.Record, error) {
+	if limit == 0 {
+		limit = -1
+	}
+	if state == "" {
+		return records[task.Record](v.tx, `SELECT record FROM tasks ORDER BY position LIMIT ?`, limit)
+	}
+	return records[task.Record](v.tx, `SELECT record FROM tasks WHERE state = ? ORDER BY position LIMIT ?`, string(state), limit)
+}
+
+// Fleet returns the project with its runners and pools, and no tasks.
+func (v *View) Fleet() (snap core.Snapshot, err error) {
+	snap.Project = v.Project
+	if snap.Runners, err = records[core.Runner](v.tx, `SELECT record FROM runners ORDER BY name`); err != nil {
+		return snap, err
+	}
+	snap.Pools, err = records[core.Pool](v.tx, `SELECT record FROM pools ORDER BY name`)
+	return snap, err
+}
+
+// Snapshot returns the whole projection.
+func (v *View) Snapshot() (core.Snapshot, error) {
+	snap, err := v.Fleet()
+	if err == nil {
+		snap.Tasks, err = v.Tasks("", 0)
+	}
+	return snap, err
+}
+
+// Around returns the part of the projection that explains one task: the task,
+// its prerequisites, and the tasks that hold locks.
+func (v *View) Around(t *task.Record) (core.Snapshot, error) {
+	snap, err := v.Fleet()
+	if err != nil {
+		return snap, err
+	}
+	ids := append([]task.ID{t.Spec.ID}, t.Spec.DependsOn...)
+	snap.Tasks, err = records[task.Record](v.tx, `SELECT record FROM tasks
+		WHERE id IN (SELECT value FROM json_each(?)) OR state IN ('leased', 'verifying') ORDER BY position`, column[[]task.ID]{&ids})
+	return snap, err
+}

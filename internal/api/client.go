@@ -1,0 +1,181 @@
+package api
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+)
+
+// Dialer connects to the current coordinator as id. It waits while there is none.
+type Dialer func(ctx context.Context, id Identity, options ...nats.Option) (*nats.Conn, error)
+
+// Client talks to whichever process is the coordinator. It is safe for
+// concurrent use.
+type Client struct {
+	id   Identity
+	dial Dialer
+
+	dialing chan struct{} // held while conn is replaced
+	mu      sync.Mutex
+	conn    *nats.Conn
+	watches []*Watch
+}
+
+// NewClient returns a client that connects when it is first used.
+func NewClient(id Identity, dial Dialer) *Client {
+	return &Client{id: id, dial: dial, dialing: make(chan struct{}, 1)}
+}
+
+// Identity returns who the client is.
+func (c *Client) Identity() Identity { return c.id }
+
+// Close drops the connection.
+func (c *Client) Close() {
+	if conn := c.live(); conn != nil {
+		conn.Close()
+	}
+}
+
+func (c *Client) live() *nats.Conn {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.conn == nil || c.conn.IsClosed() {
+		return nil
+	}
+	return c.conn
+}
+
+// Connect makes sure that there is a connection, as any call does.
+func (c *Client) Connect(ctx context.Context) error {
+	_, err := c.connect(ctx)
+	return err
+}
+
+func (c *Client) connect(ctx context.Context) (*nats.Conn, error) {
+	if conn := c.live(); conn != nil {
+		return conn, nil
+	}
+	select {
+	case c.dialing <- struct{}{}:
+		defer func() { <-c.dialing }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	if conn := c.live(); conn != nil {
+		return conn, nil
+	}
+	// NATS does not resend a request after reconnecting, but it does fail one
+	// whose connection closes. So a lost connection is closed and replaced.
+	conn, err := c.dial(ctx, c.id, nats.NoReconnect(), nats.CustomInboxPrefix(c.id.Inbox()),
+		nats.ClosedHandler(c.ringAll), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))
+	if err != nil {
+		return nil, err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.conn = conn
+	for _, w := range c.watches {
+		w.subscribe(conn)
+		w.ring() // a notice may have been missed
+	}
+	return conn, nil
+}
+
+// Call sends a request and waits for its reply, for as long as ctx allows.
+func (op Op[Q, A]) Call(ctx context.Context, c *Client, q Q) (A, error) {
+	var reply Reply[A]
+	data, err := json.Marshal(Request[Q]{ID: rand.Text(), Body: q})
+	if err != nil {
+		return reply.Body, err
+	}
+	for {
+		conn, err := c.connect(ctx)
+		if err != nil {
+			return reply.Body, err
+		}
+		msg, err := conn.RequestWithContext(ctx, c.id.Asks(string(op)), data)
+		if err == nil {
+			if err := json.Unmarshal(msg.Data, &reply); err != nil {
+				return reply.Body, fmt.Errorf("reading the reply to %s: %w", op, err)
+			}
+			if reply.Error != nil {
+				return reply.Body, reply.Error
+			}
+			return reply.Body, nil
+		}
+		if errors.Is(err, nats.ErrMaxPayload) {
+			return reply.Body, fmt.Errorf("the %s request is larger than %d MiB", op, MaxMessage>>20)
+		}
+		select {
+		case <-ctx.Done():
+			return reply.Body, ctx.Err()
+		case <-time.After(2 * time.Millisecond): // the coordinator is leaving
+		}
+	}
+}
+
+// Watch tells when it is worth asking again.
+type Watch struct {
+	// C receives after a notice on one of the subjects, or a lost connection.
+	C <-chan struct{}
+
+	bell     chan struct{}
+	client   *Client
+	subjects []string
+	subs     []*nats.Subscription
+}
+
+// Watch listens for notices. None that follows a later call's reply is missed.
+func (c *Client) Watch(subjects ...string) *Watch {
+	bell := make(chan struct{}, 1)
+	w := &Watch{C: bell, bell: bell, client: c, subjects: subjects}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.watches = append(c.watches, w)
+	if c.conn != nil {
+		w.subscribe(c.conn)
+	}
+	return w
+}
+
+// Stop ends the watch.
+func (w *Watch) Stop() {
+	w.client.mu.Lock()
+	defer w.client.mu.Unlock()
+	w.client.watches = slices.DeleteFunc(w.client.watches, func(other *Watch) bool { return other == w })
+	for _, sub := range w.subs {
+		_ = sub.Unsubscribe() // fails only on a closed connection
+	}
+}
+
+func (w *Watch) subscribe(conn *nats.Conn) {
+	w.subs = nil
+	for _, subject := range w.subjects {
+		// This fails only on a closed connection, which rings every watch.
+		if sub, err := conn.Subscribe(subject, func(*nats.Msg) { w.ring() }); err == nil {
+			w.subs = append(w.subs, sub)
+		}
+	}
+}
+
+func (w *Watch) ring() {
+	select {
+	case w.bell <- struct{}{}:
+	default:
+	}
+}
+
+func (c *Client) ringAll(*nats.Conn) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, w := range c.watches {
+		w.ring()
+	}
+}

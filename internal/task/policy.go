@@ -1,0 +1,41 @@
+package task
+
+import "time"
+
+// Policy is the operator's configuration, as far as the coordinator acts on it.
+type Policy struct {
+	// Base is the branch that work starts from. Empty keeps the one in use.
+	Base      string   `json:"base,omitempty"`
+	Recipe    Recipe   `json:"recipe"`
+	Checks    []string `json:"checks,omitempty"`
+	Protected []string `json:"protected,omitempty"`
+
+	Lease    time.Duration `json:"lease"`
+	Liveness time.Duration `json:"liveness"`
+
+	AcceptFloor float64 `json:"accept_floor"`
+	MinVerdicts int     `json:"min_verdicts"`
+	ReviewCap   int     `json:"review_cap"`
+}
+
+// MaxAge is how long a lease can last, whatever its progress.
+func (p Policy) MaxAge() time.Duration { return 4 * p.Lease }
+
+// Recipe says how to make a checkout fit to work in.
+type Recipe struct {
+	Setup    []string          `json:"setup,omitempty"`
+	Teardown []string          `json:"teardown,omitempty"`
+	Copy     []string          `json:"copy,omitempty"`
+	Env      map[string]string `json:"env,omitempty"`
+	// Timeout limits each set-up command, check and teardown command.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// Terms are what the operator has granted a runner.
+type Terms struct {
+	Name     string  `json:"name"`
+	Pool     string  `json:"pool"`
+	Slots    int     `json:"slots"`
+	Ceiling  Ceiling `json:"ceiling,omitzero"`
+	Overflow bool    `json:"overflow,omitempty"`
+}
