@@ -1,0 +1,132 @@
+package coordinator
+
+import (
+	"context"
+	"crypto/rand"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/towpath/towpath/internal/api"
+	"github.com/towpath/towpath/internal/task"
+)
+
+// board hands jobs of type J to workers and their results, of type R, to
+// whoever waits for them. It is not stored: the next coordinator posts the
+// same jobs again from the ledger.
+type board[J, R any] struct {
+	changed func()
+
+	mu    sync.Mutex
+	posts []*post[J, R] // most urgent first
+}
+
+type post[J, R any] struct {
+	job    J
+	rank   task.Seq
+	result chan R
+
+	id     api.JobID // new for each holder, so that it fences
+	holder string
+	missed int // heartbeats
+}
+
+// A holder loses its job after missing this many looks in a row. Counting looks
+// and not time leaves out the time that the coordinator sleeps.
+const looksPerLiveness = 4
+
+// run posts a job and waits for its result. A lower rank goes first.
+func (b *board[J, R]) run(ctx context.Context, job J, rank task.Seq, liveness time.Duration) (R, error) {
+	p := &post[J, R]{job: job, rank: rank, result: make(chan R, 1)}
+	b.edit(func() {
+		i := len(b.posts)
+		for i > 0 && b.posts[i-1].rank > rank {
+			i--
+		}
+		b.posts = slices.Insert(b.posts, i, p)
+	})
+	look := time.NewTicker(liveness / looksPerLiveness)
+	defer look.Stop()
+	for {
+		select {
+		case result := <-p.result:
+			return result, nil
+		case <-ctx.Done():
+			b.edit(func() { b.remove(p) })
+			return *new(R), ctx.Err()
+		case <-look.C:
+			b.mu.Lock()
+			p.missed++
+			lost := p.holder != "" && p.missed > looksPerLiveness
+			if lost {
+				p.holder, p.id = "", ""
+			}
+			b.mu.Unlock()
+			if lost {
+				b.changed()
+			}
+		}
+	}
+}
+
+func (b *board[J, R]) edit(change func()) {
+	b.mu.Lock()
+	change()
+	b.mu.Unlock()
+	b.changed()
+}
+
+func (b *board[J, R]) remove(p *post[J, R]) {
+	b.posts = slices.DeleteFunc(b.posts, func(other *post[J, R]) bool { return other == p })
+}
+
+// take leases the most urgent job that may accepts. It is shown every post, so
+// that it can weigh the jobs that are under way.
+func (b *board[J, R]) take(holder string, may func(job J, held int) bool) (job J, id api.JobID) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	held := 0
+	for _, p := range b.posts {
+		if p.holder != "" {
+			held++
+		}
+	}
+	for _, p := range b.posts {
+		if p.holder == "" && may(p.job, held) {
+			p.holder, p.id, p.missed = holder, api.JobID(rand.Text()), 0
+			return p.job, p.id
+		}
+	}
+	return job, ""
+}
+
+// with calls act on a job that holder still holds.
+func (b *board[J, R]) with(holder string, id api.JobID, act func(*post[J, R])) error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, p := range b.posts {
+		if p.id == id && p.holder == holder {
+			act(p)
+			return nil
+		}
+	}
+	return task.Refuse(task.LeaseLost, "that job is no longer wanted")
+}
+
+func (b *board[J, R]) hold(holder string, id api.JobID) error {
+	return b.with(holder, id, func(p *post[J, R]) { p.missed = 0 })
+}
+
+// finish delivers a job's result, or with none gives the job back. The end of
+// a job that is no longer wanted is of no interest.
+func (b *board[J, R]) finish(holder string, id api.JobID, result *R) {
+	err := b.with(holder, id, func(p *post[J, R]) {
+		if p.holder, p.id = "", ""; result != nil {
+			b.remove(p)
+			p.result <- *result
+		}
+	})
+	if err == nil && result == nil {
+		b.changed()
+	}
+}

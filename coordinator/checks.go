@@ -1,0 +1,119 @@
+package coordinator
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"sync"
+
+	"github.com/towpath/towpath/coordinator/core"
+	"github.com/towpath/towpath/coordinator/gate"
+	"github.com/towpath/towpath/internal/api"
+	"github.com/towpath/towpath/internal/task"
+)
+
+const maxPasses = 4096
+
+// verifiers has check jobs run, and remembers those that passed.
+type verifiers struct {
+	board board[api.CheckJob, api.CheckRun]
+
+	mu     sync.Mutex
+	passes map[[sha256.Size]byte]api.CheckRun
+}
+
+func newVerifiers(changed func()) *verifiers {
+	return &verifiers{board: board[api.CheckJob, api.CheckRun]{changed: changed}, passes: map[[sha256.Size]byte]api.CheckRun{}}
+}
+
+// checker returns the way in which one submission's trial has checks run.
+func (c *Coordinator) checker(policy task.Policy, rank task.Seq) gate.Checker {
+	return func(ctx context.Context, job gate.Job) (api.CheckRun, error) {
+		space, err := c.workspace(policy, job.Commit)
+		if err != nil {
+			return api.CheckRun{}, err
+		}
+		// The commands of a job share a checkout, so only a whole job is reused.
+		identity, err := json.Marshal(api.CheckJob{Checks: job.Checks, Workspace: api.Workspace{Base: job.Tree, Recipe: space.Recipe, Files: space.Files}})
+		if err != nil {
+			return api.CheckRun{}, err
+		}
+		v, key := c.checks, sha256.Sum256(identity)
+		v.mu.Lock()
+		run, known := v.passes[key]
+		v.mu.Unlock()
+		if known && !job.Fresh {
+			return run, nil
+		}
+
+		run, err = v.board.run(ctx, api.CheckJob{Workspace: space, Checks: job.Checks}, rank, policy.Liveness)
+		switch {
+		case err != nil:
+			return run, err
+		case run.Fault != "":
+			return run, fmt.Errorf("verifier %s could not run the checks: %s", run.Verifier, run.Fault)
+		}
+		v.mu.Lock()
+		defer v.mu.Unlock()
+		if delete(v.passes, key); len(v.passes) >= maxPasses {
+			clear(v.passes)
+		}
+		if gate.Passed(job.Checks, run) {
+			v.passes[key] = run
+		}
+		return run, nil
+	}
+}
+
+func (c *Coordinator) pullChecks(_ context.Context, o core.Origin, q api.ChecksRequest) (api.ChecksReply, error) {
+	if q.Run != nil {
+		q.Run.Verifier = o.Actor
+	}
+	if q.Done != "" {
+		c.checks.board.finish(o.Actor, q.Done, q.Run)
+	}
+	if !q.Want {
+		return api.ChecksReply{}, nil
+	}
+	job, id := c.checks.board.take(o.Actor, func(api.CheckJob, int) bool { return true })
+	if id == "" {
+		return api.ChecksReply{}, nil
+	}
+	job.ID = id
+	return api.ChecksReply{Job: &job}, nil
+}
+
+func (c *Coordinator) holdChecks(_ context.Context, o core.Origin, id api.JobID) (api.None, error) {
+	return api.None{}, c.checks.board.hold(o.Actor, id)
+}
+
+// survey tries set-up and the project-wide checks on the tip.
+func (c *Coordinator) survey(ctx context.Context, _ core.Origin, _ api.None) (api.SurveyReply, error) {
+	policy, line, err := c.rules()
+	if err != nil || len(policy.Checks)+len(policy.Recipe.Setup) == 0 {
+		return api.SurveyReply{Tip: line.Tip}, err
+	}
+	tip, err := c.mirror.Snapshot(ctx, line.Tip)
+	if err != nil {
+		return api.SurveyReply{}, err
+	}
+	health, err := gate.Survey(ctx, c.checker(policy, 0), tip, policy.Checks)
+	if err != nil {
+		return api.SurveyReply{}, err
+	}
+	if health.Setup != nil {
+		return api.SurveyReply{}, task.Refuse(task.Failed, "%s", health.Problem(line))
+	}
+	reply := api.SurveyReply{Tip: line.Tip, Results: health.Results}
+	err = c.writer.own(func(s *core.State) error {
+		if s.Line().Tip == line.Tip {
+			health.Record(s)
+		}
+		if cause := s.Line().Halted; cause != "" {
+			return task.Refuse(task.Failed, "%s", cause)
+		}
+		return nil
+	})
+	return reply, err
+}

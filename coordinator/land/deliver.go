@@ -1,0 +1,72 @@
+package land
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/towpath/towpath/coordinator/core"
+	"github.com/towpath/towpath/internal/git"
+	"github.com/towpath/towpath/internal/task"
+)
+
+const ref = "refs/heads/" + Branch
+
+// Deliver moves the branch to the line's tip, in the mirror and then in the
+// user's repository. It returns where towpath has last put the user's branch
+// and, if that is not the tip, why. That is no error: the work is safe in the
+// mirror, and a later call tries again.
+func (m *Mirror) Deliver(ctx context.Context, line core.Line) (delivered task.GitID, problem string, err error) {
+	if line.Log.Size == 0 {
+		return "", "", nil
+	}
+	if err := m.SetRef(ctx, ref, line.Tip); err != nil {
+		return "", "", err
+	}
+	switch err := m.moveUserBranch(ctx, line); {
+	case ctx.Err() != nil:
+		return "", "", ctx.Err()
+	case err != nil:
+		return line.Delivered, fmt.Sprintf("%s in your repository is behind, because %v", Branch, err), nil
+	}
+	return line.Tip, "", nil
+}
+
+func (m *Mirror) moveUserBranch(ctx context.Context, line core.Line) error {
+	out, err := m.user.Run(ctx, "for-each-ref", "--count=1", "--format=%(objectname) %(worktreepath)", ref)
+	if err != nil {
+		return err
+	}
+	id, worktree, _ := strings.Cut(out, " ")
+	current := task.GitID(id)
+	switch {
+	case current == line.Tip || current == "" && line.Tip == line.Base:
+		return nil
+	case worktree != "":
+		return fmt.Errorf("it is checked out in %s; switch to another branch there, then type `towpath run`", worktree)
+	}
+	if current != "" && current != line.Delivered {
+		if ours, err := m.holds(ctx, current, line.Tip); err != nil {
+			return err
+		} else if !ours {
+			return fmt.Errorf("it has commits that towpath did not land; keep them with `git branch -m %s NAME`, then type `towpath run`", Branch)
+		}
+	}
+	haves, err := m.user.Present(ctx, current, line.Base)
+	if err != nil {
+		return err
+	}
+	if err := git.Copy(ctx, m.Repo, m.user, line.Tip, haves...); err != nil {
+		return err
+	}
+	_, err = m.user.Run(ctx, "update-ref", "--no-deref", "-m", "towpath", ref, string(line.Tip), string(current))
+	return err
+}
+
+// holds reports whether moving a branch from current to tip loses nothing.
+func (m *Mirror) holds(ctx context.Context, current, tip task.GitID) (bool, error) {
+	if present, err := m.Present(ctx, current); err != nil || len(present) == 0 {
+		return false, err
+	}
+	return m.IsAncestor(ctx, current, tip)
+}

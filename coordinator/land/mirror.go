@@ -1,0 +1,95 @@
+// Package land does the git work of landing: it keeps submissions in a bare
+// mirror, merges them onto the tip, follows the base branch, and moves
+// towpath/landed in the user's repository.
+//
+// Start with [NewMirror]. The ledger says where the tip is, and refs follow it,
+// so every step here can be repeated after a crash. In the user's repository it
+// adds landed commits and moves that one branch. It never touches a work tree,
+// an index or a commit that it did not make.
+package land
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"sync"
+
+	"github.com/towpath/towpath/internal/git"
+	"github.com/towpath/towpath/internal/task"
+)
+
+// Branch is where work lands in the user's repository.
+const Branch = "towpath/landed"
+
+// Mirror is the coordinator's bare repository, paired with the user's.
+type Mirror struct {
+	git.Repo
+	user git.Repo
+
+	mu     sync.Mutex
+	author *git.Repo
+	trees  map[task.GitID]task.GitID
+}
+
+// NewMirror returns the mirror at dir of the repository whose work tree is at
+// root. [Mirror.Follow] makes it on first use.
+func NewMirror(dir, root string) *Mirror {
+	return &Mirror{
+		Repo:  git.Own(dir).As("towpath", "towpath@towpath.invalid"),
+		user:  git.Repo{Cwd: root},
+		trees: map[task.GitID]task.GitID{},
+	}
+}
+
+// WorkRef is the ref in the mirror that keeps an attempt's work.
+func WorkRef(work task.GitID) string { return "refs/work/" + string(work) }
+
+// Store checks a pack, and keeps its tree as a commit on base.
+func (m *Mirror) Store(ctx context.Context, pack io.Reader, tree, base task.GitID, id task.ID, fence task.Fence) (task.GitID, error) {
+	if err := m.Unpack(ctx, pack, true); err != nil {
+		return "", err
+	}
+	work, err := m.commit(ctx, m.Repo, tree, fmt.Sprintf("Work on %s under lease %d\n", id, fence), base)
+	if err != nil {
+		return "", err
+	}
+	return work.Commit, m.SetRef(ctx, WorkRef(work.Commit), work.Commit)
+}
+
+// Snapshot is a commit and its tree.
+type Snapshot struct{ Commit, Tree task.GitID }
+
+const maxTrees = 4096
+
+func (m *Mirror) commit(ctx context.Context, as git.Repo, tree task.GitID, message string, parents ...task.GitID) (Snapshot, error) {
+	id, err := as.Commit(ctx, tree, message, parents...)
+	if err != nil {
+		return Snapshot{}, err
+	}
+	return m.remember(Snapshot{id, tree}), nil
+}
+
+func (m *Mirror) remember(s Snapshot) Snapshot {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if len(m.trees) >= maxTrees {
+		clear(m.trees)
+	}
+	m.trees[s.Commit] = s.Tree
+	return s
+}
+
+// Snapshot looks up a commit's tree.
+func (m *Mirror) Snapshot(ctx context.Context, commit task.GitID) (Snapshot, error) {
+	m.mu.Lock()
+	tree, known := m.trees[commit]
+	m.mu.Unlock()
+	if known {
+		return Snapshot{commit, tree}, nil
+	}
+	tree, err := m.Tree(ctx, commit)
+	if err != nil {
+		return Snapshot{}, err
+	}
+	return m.remember(Snapshot{commit, tree}), nil
+}

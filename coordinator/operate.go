@@ -1,0 +1,88 @@
+package coordinator
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/towpath/towpath/coordinator/backlog"
+	"github.com/towpath/towpath/coordinator/core"
+	"github.com/towpath/towpath/internal/api"
+	"github.com/towpath/towpath/internal/task"
+)
+
+const maxWarnings = 200
+
+func (c *Coordinator) sync(context.Context, core.Origin, api.None) (api.None, error) {
+	return api.None{}, c.writer.sync()
+}
+
+func (c *Coordinator) outlook(_ context.Context, _ core.Origin, q api.OutlookRequest) (a api.OutlookReply, err error) {
+	err = c.writer.own(func(s *core.State) error {
+		a.More, a.Resume = s.Outlook(q.Runners, q.Only)
+		return nil
+	})
+	return a, err
+}
+
+func (c *Coordinator) configure(ctx context.Context, o core.Origin, q api.Configuration) (api.None, error) {
+	_, err := c.writer.do(o, func(s *core.State) error {
+		s.Configure(q.Policy, q.Runners)
+		s.Restart(q.Starting)
+		if q.Follow {
+			s.Halt("") // whatever stopped the queue gets another try
+		}
+		return nil
+	})
+	if err == nil && q.Follow {
+		err = c.follow(ctx)
+	}
+	return api.None{}, err
+}
+
+func (c *Coordinator) importBacklog(_ context.Context, o core.Origin, q api.ImportRequest) (api.ImportReply, error) {
+	text, err := c.spool.open(q.Text)
+	if err != nil {
+		return api.ImportReply{}, err
+	}
+	defer text.Close()
+	data, err := io.ReadAll(io.LimitReader(text, backlog.MaxBytes+1))
+	if err != nil {
+		return api.ImportReply{}, err
+	}
+	read, err := backlog.Read(q.Source, data)
+	if err != nil {
+		return api.ImportReply{}, task.Refuse(task.BadInput, "%v", err)
+	}
+	for i := range read.Entries {
+		if e := &read.Entries[i]; len(e.Checks) == 0 && len(q.Checks) > 0 {
+			e.Checks = q.Checks
+		}
+	}
+	sum := new(core.Imported)
+	events, err := c.writer.do(o, func(s *core.State) (err error) {
+		*sum, err = s.Import(q.Source, read.Entries, q.DryRun)
+		if err == nil && !q.DryRun {
+			s.Configure(q.Settings.Policy, q.Settings.Runners)
+		}
+		return err
+	})
+	if err != nil {
+		return api.ImportReply{}, err
+	}
+	if _, stored, ok := core.Find[*core.Imported](events); ok {
+		sum = stored
+	}
+
+	warnings := append([]string{}, read.Warnings...)
+	for _, id := range sum.AlreadyLanded {
+		warnings = append(warnings, fmt.Sprintf("%s: %s has changed since it landed, and stays landed; to have it worked on again, give it a new id", q.Source, id))
+	}
+	if more := len(warnings) - maxWarnings; more > 0 {
+		warnings = append(warnings[:maxWarnings], fmt.Sprintf("%s: and %d more warnings", q.Source, more))
+	}
+	return api.ImportReply{
+		Tasks: len(read.Entries), Edges: sum.Edges, Warnings: warnings,
+		Added: sum.Added, Updated: sum.Updated, Unchanged: sum.Unchanged, Dropped: sum.Dropped,
+	}, nil
+}

@@ -1,0 +1,127 @@
+package coordinator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/towpath/towpath/coordinator/core"
+	"github.com/towpath/towpath/coordinator/packet"
+	"github.com/towpath/towpath/internal/api"
+	"github.com/towpath/towpath/internal/git"
+	"github.com/towpath/towpath/internal/task"
+)
+
+func (c *Coordinator) pull(ctx context.Context, o core.Origin, q api.PullRequest) (reply api.PullReply, err error) {
+	work, err := c.storeWork(ctx, o, q.Report)
+	if err != nil {
+		return reply, err
+	}
+	var brief *packet.Brief
+	events, err := c.writer.do(o, func(s *core.State) error {
+		if r := q.Report; r != nil {
+			if err := s.Report(r.Task, r.Fence, r.Account, work); err != nil {
+				return err
+			}
+		}
+		if q.Want == nil {
+			return nil
+		}
+		id, err := s.Pull(core.Want(*q.Want))
+		if task.Refused(err, task.NotEligible) {
+			reply.Idle = err.Error()
+			return nil
+		}
+		if err == nil {
+			brief, err = packet.Gather(s, id)
+		}
+		return err
+	})
+	if err != nil {
+		return reply, err
+	}
+	_, _, reply.Late = core.Find[*core.Late](events)
+	leased, lease, ok := core.Find[*core.Leased](events)
+	if !ok {
+		return reply, nil
+	}
+	if brief == nil { // the request is a repeat
+		err = c.writer.own(func(s *core.State) (err error) {
+			brief, err = packet.Gather(s, leased.Task)
+			return err
+		})
+	}
+	if err == nil {
+		reply.Job, err = c.job(ctx, brief, lease.Fence)
+	}
+	if err != nil && ctx.Err() == nil {
+		// Nobody will work under this lease, so it must not be left to expire.
+		o.Request = ""
+		account := task.Account{Ending: task.Ending{Outcome: task.SetupFailed, Detail: err.Error()}}
+		_, undo := c.writer.do(o, func(s *core.State) error { return s.Report(leased.Task, lease.Fence, account, "") })
+		err = errors.Join(err, undo)
+	}
+	return reply, err
+}
+
+// storeWork puts a report's objects in the mirror, as a commit on the lease's
+// base. The runner names only a tree, so it has no say in history.
+func (c *Coordinator) storeWork(ctx context.Context, o core.Origin, r *api.Report) (task.GitID, error) {
+	if r == nil || r.Tree == "" {
+		return "", nil
+	}
+	if !git.Valid(r.Tree) {
+		return "", task.Refuse(task.BadInput, "%q is not the name of a tree", r.Tree)
+	}
+	var attempt task.Attempt
+	earlier, err := c.writer.do(o, func(s *core.State) (err error) {
+		attempt, err = s.Own(r.Task, r.Fence)
+		return err
+	})
+	if err != nil || len(earlier) > 0 {
+		return "", err
+	}
+	pack, err := c.spool.open(r.Pack)
+	if err != nil {
+		return "", err
+	}
+	defer pack.Close()
+	work, err := c.mirror.Store(ctx, pack, r.Tree, attempt.Base, r.Task, r.Fence)
+	if err != nil {
+		return "", fmt.Errorf("storing the work on %s: %w", r.Task, err)
+	}
+	return work, nil
+}
+
+func (c *Coordinator) job(ctx context.Context, b *packet.Brief, fence task.Fence) (*api.Job, error) {
+	a := b.Task.Attempt(fence)
+	space, err := c.workspace(b.Policy, a.Base)
+	if err != nil {
+		return nil, err
+	}
+	job := &api.Job{
+		Hold: api.Hold{Task: b.Task.Spec.ID, Fence: fence}, Workspace: space, Attempt: a.Number,
+		Checks: b.Task.Spec.Checks, Lease: b.Policy.Lease, Deadline: a.Deadline,
+	}
+	if len(job.Checks) == 0 {
+		job.Checks = b.Policy.Checks
+	}
+	p, err := packet.Build(ctx, c.mirror, b)
+	job.Packet, job.Resume, job.Earlier = p.Text, p.Resume, p.Earlier
+	return job, err
+}
+
+func (c *Coordinator) heartbeat(_ context.Context, o core.Origin, q api.Beat) (reply api.BeatReply, err error) {
+	events, err := c.writer.do(o, func(s *core.State) error {
+		if err := s.Heartbeat(q.Task, q.Fence, q.Working, q.Tree); err != nil {
+			return err
+		}
+		a, err := s.Own(q.Task, q.Fence)
+		reply.Deadline = a.Deadline
+		return err
+	})
+	if _, progressed, ok := core.Find[*core.Progressed](events); ok {
+		reply = api.BeatReply{Deadline: progressed.Deadline, Extended: true}
+	}
+	return reply, err
+}

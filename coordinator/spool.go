@@ -1,0 +1,107 @@
+package coordinator
+
+import (
+	"bytes"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/towpath/towpath/internal/api"
+	"github.com/towpath/towpath/internal/task"
+)
+
+// spoolLife is how long a file stays in the spool after it was last used.
+const spoolLife = time.Hour
+
+// spool holds the blobs that are too large for one message. They are files so
+// that a transfer outlives the coordinator that began it.
+type spool struct {
+	dir  string
+	repo string
+
+	mu     sync.Mutex
+	copied copied
+}
+
+func openSpool(dir, repo string) (*spool, error) {
+	s := &spool{dir: dir, repo: repo}
+	s.sweep()
+	return s, os.MkdirAll(dir, 0o700)
+}
+
+// sweep is best effort: a file that stays is tried again next time.
+func (s *spool) sweep() {
+	entries, _ := os.ReadDir(s.dir)
+	for _, e := range entries {
+		if info, err := e.Info(); err == nil && time.Since(info.ModTime()) > spoolLife {
+			_ = os.Remove(filepath.Join(s.dir, e.Name()))
+		}
+	}
+}
+
+func (s *spool) file(id string, flag int) (*os.File, error) {
+	if id == "" || len(id) > 64 || strings.ContainsAny(id, "/.") {
+		return nil, task.Refuse(task.BadInput, "%q is not the id of a blob", id)
+	}
+	return os.OpenFile(filepath.Join(s.dir, id), flag, 0o600)
+}
+
+func (s *spool) put(c api.Chunk) error {
+	if c.Offset < 0 || c.Offset > api.MaxUpload-int64(len(c.Data)) {
+		return task.Refuse(task.BadInput, "the upload is larger than %d MiB", api.MaxUpload>>20)
+	}
+	if c.Offset == 0 {
+		s.sweep()
+	}
+	f, err := s.file(c.ID, os.O_WRONLY|os.O_CREATE)
+	if err != nil {
+		return err
+	}
+	_, err = f.WriteAt(c.Data, c.Offset)
+	return errors.Join(err, f.Close())
+}
+
+func (s *spool) get(c api.Chunk) (api.Chunk, error) {
+	f, err := s.file(c.ID, os.O_RDONLY)
+	if err != nil {
+		return c, err
+	}
+	defer f.Close()
+	c.Data, err = io.ReadAll(io.NewSectionReader(f, c.Offset, api.ChunkSize))
+	return c, err
+}
+
+func (s *spool) open(b api.Blob) (io.ReadCloser, error) {
+	if b.ID == "" {
+		return io.NopCloser(bytes.NewReader(b.Data)), nil
+	}
+	return s.file(b.ID, os.O_RDONLY)
+}
+
+// write makes a blob of what fill writes. Equal bytes give an equal blob.
+func (s *spool) write(fill func(io.Writer) error) (api.Blob, error) {
+	f, err := s.file(rand.Text(), os.O_RDWR|os.O_CREATE)
+	if err != nil {
+		return api.Blob{}, err
+	}
+	defer os.Remove(f.Name())
+	defer f.Close()
+	digest := sha256.New()
+	if err := fill(io.MultiWriter(f, digest)); err != nil {
+		return api.Blob{}, err
+	}
+	data, err := io.ReadAll(io.NewSectionReader(f, 0, api.ChunkSize))
+	if err != nil || len(data) < api.ChunkSize {
+		return api.Blob{Data: data}, err
+	}
+	s.sweep()
+	id := hex.EncodeToString(digest.Sum(nil))
+	return api.Blob{ID: id}, os.Rename(f.Name(), filepath.Join(s.dir, id))
+}

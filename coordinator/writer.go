@@ -1,0 +1,208 @@
+package coordinator
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/towpath/towpath/coordinator/core"
+	"github.com/towpath/towpath/coordinator/ledger"
+	"github.com/towpath/towpath/internal/api"
+	"github.com/towpath/towpath/internal/task"
+)
+
+const (
+	maxBatch = 512
+	// The projection joins a commit that follows a quiet spell. In a rush it
+	// waits for the next tick that finds one, for a reader, or for maxLag events.
+	quiet  = 20 * time.Millisecond
+	maxLag = 100_000
+	// A request is recognised again for at least this many later requests, or,
+	// after a restart, later events.
+	remembered        = 1 << 15
+	rememberedOnStart = 2048
+)
+
+// writer is the one goroutine that touches the state and writes the ledger.
+type writer struct {
+	steps chan *step
+	quit  chan struct{}
+	done  chan struct{}
+	err   error // set before done is closed
+
+	state  *core.State
+	ledger *ledger.Ledger
+	notify func(subject string)
+	poke   func()
+
+	answered, older map[requestKey]span
+	committed       time.Time
+	projected       task.Seq
+}
+
+type requestKey struct{ actor, id string }
+
+type span struct{ first, last task.Seq }
+
+// step is one turn with the state.
+type step struct {
+	origin  core.Origin
+	decide  func(*core.State) error
+	project bool
+
+	events []core.Event
+	repeat span
+	err    error
+	done   chan struct{}
+}
+
+func startWriter(ctx context.Context, path string, notify func(string), poke func()) (*writer, error) {
+	l, state, err := ledger.Open(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	requests, err := l.Requests(ctx, rememberedOnStart)
+	if err != nil {
+		return nil, errors.Join(err, l.Close())
+	}
+	w := &writer{
+		steps: make(chan *step, maxBatch), quit: make(chan struct{}), done: make(chan struct{}),
+		state: state, ledger: l, notify: notify, poke: poke, answered: map[requestKey]span{},
+		projected: l.Projected,
+	}
+	for _, q := range requests {
+		w.answered[requestKey{q.Actor, q.ID}] = span{q.First, q.Last}
+	}
+	go w.run()
+	return w, nil
+}
+
+// do gives decide a turn with the state, and returns its events once they are
+// on disk. If the origin's request has caused events before, do returns those
+// and does not call decide. So a reply must be made from the events.
+func (w *writer) do(origin core.Origin, decide func(*core.State) error) ([]core.Event, error) {
+	return w.submit(&step{origin: origin, decide: decide})
+}
+
+// own gives a turn to the coordinator itself.
+func (w *writer) own(decide func(*core.State) error) error {
+	_, err := w.do(core.Origin{}, decide)
+	return err
+}
+
+// sync returns once the projection holds every event.
+func (w *writer) sync() error {
+	_, err := w.submit(&step{project: true, decide: func(*core.State) error { return nil }})
+	return err
+}
+
+func (w *writer) submit(s *step) ([]core.Event, error) {
+	s.done = make(chan struct{})
+	select {
+	case w.steps <- s:
+	case <-w.done:
+	}
+	select {
+	case <-s.done:
+		return s.events, s.err
+	case <-w.done:
+		return nil, cmp.Or(w.err, context.Canceled)
+	}
+}
+
+func (w *writer) close() error {
+	close(w.quit)
+	<-w.done
+	return errors.Join(w.err, w.ledger.Close())
+}
+
+func (w *writer) run() {
+	defer close(w.done)
+	tick := time.NewTimer(0)
+	defer tick.Stop()
+	for quitting := false; !quitting; {
+		var batch []*step
+		select {
+		case s := <-w.steps:
+			batch = append(batch, s)
+			for len(batch) < maxBatch && len(w.steps) > 0 {
+				batch = append(batch, <-w.steps)
+			}
+		case <-tick.C:
+			w.state.Begin(core.Origin{At: now()})
+			w.state.Tick()
+			tick.Reset(w.state.TickEvery())
+		case <-w.quit:
+			quitting = true
+		}
+		// The state is now ahead of the disk, so a failed commit ends the writer.
+		if err := w.commit(batch, quitting || time.Since(w.committed) > quiet); err != nil {
+			w.err = fmt.Errorf("writing the ledger: %w", err)
+			return
+		}
+	}
+}
+
+// now is the time as the ledger stores it.
+func now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }
+
+func (w *writer) commit(batch []*step, project bool) error {
+	at := now()
+	w.state.Begin(core.Origin{At: at})
+	w.state.Reap()
+	events := w.state.Events()
+	for _, s := range batch {
+		s.origin.At = at
+		w.decide(s)
+		events, project = append(events, s.events...), project || s.project
+	}
+
+	var changes *core.Snapshot
+	if lag := w.state.Seq() - w.projected; lag > 0 && (project || lag > maxLag) {
+		changes, w.projected = new(w.state.Changes()), w.state.Seq()
+	}
+	if len(events) > 0 || changes != nil {
+		if err := w.ledger.Commit(events, changes); err != nil {
+			return err
+		}
+		w.committed = time.Now()
+	}
+
+	for _, s := range batch {
+		if s.repeat != (span{}) {
+			s.events, s.err = w.ledger.Collect(context.Background(), ledger.Filter{After: s.repeat.first - 1, Through: s.repeat.last})
+		}
+		close(s.done)
+	}
+	for _, risk := range w.state.Woken() {
+		w.notify(api.Ready(risk))
+	}
+	if len(events) > 0 {
+		w.notify(api.Changed)
+	}
+	if w.state.QueueChanged() {
+		w.poke()
+	}
+	return nil
+}
+
+func (w *writer) decide(s *step) {
+	key := requestKey{s.origin.Actor, s.origin.Request}
+	if key.id != "" {
+		if s.repeat = cmp.Or(w.answered[key], w.older[key]); s.repeat != (span{}) {
+			return
+		}
+	}
+	w.state.Begin(s.origin)
+	s.err = s.decide(w.state)
+	s.events = w.state.Events()
+	if key.id == "" || len(s.events) == 0 {
+		return
+	}
+	if len(w.answered) >= remembered {
+		w.answered, w.older = map[requestKey]span{}, w.answered
+	}
+	w.answered[key] = span{s.events[0].Seq, s.events[len(s.events)-1].Seq}
+}
