@@ -1,0 +1,61 @@
+package main
+
+import (
+	"context"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/towpath/towpath/internal/app"
+	"github.com/towpath/towpath/internal/task"
+)
+
+type leaseJSON struct {
+	Fence    task.Fence `json:"fence"`
+	Attempt  int        `json:"attempt"`
+	Base     task.GitID `json:"base"`
+	Deadline time.Time  `json:"deadline"`
+}
+
+func (c *cli) claim() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "claim [ID]",
+		Short:   "Lease a task, or the next one, and get a checkout to work in",
+		Example: "  towpath claim T002",
+		Args:    cobra.MaximumNArgs(1),
+	}
+	readCeiling := ceilingFlags(cmd)
+	return c.onTask(cmd, func(ctx context.Context, a *app.App, id task.ID) error {
+		ceiling, err := readCeiling()
+		if err != nil {
+			return err
+		}
+		claim, err := a.Claim(ctx, id, ceiling)
+		if task.Refused(err, task.NotEligible) {
+			return c.nothingEligible(err)
+		} else if err != nil {
+			return err
+		}
+		t, err := a.Task(ctx, claim.Task)
+		if err != nil {
+			return err
+		}
+		if c.json {
+			c.emit(struct {
+				nextJSON
+				Lease leaseJSON         `json:"lease"`
+				Dir   string            `json:"dir"`
+				Env   map[string]string `json:"env"`
+			}{nextJSON{Task: taskToJSON(t.Record, "")}, leaseJSON{claim.Fence, claim.Attempt, claim.Base, claim.Deadline}, claim.Dir, claim.Env})
+			return nil
+		}
+		c.out.say(bold, "%s is yours until %s: %s", claim.Task, clock(claim.Deadline), t.Spec.Title)
+		c.out.table("  ", [][]cell{
+			{text("work in"), text(claim.Dir)},
+			{text("slot, ports"), text(claim.Env["TOWPATH_SLOT"] + ", from " + claim.Env["TOWPATH_PORT"])},
+			{text("read"), text("towpath packet " + claim.Task)},
+			{text("finish"), text("towpath submit " + claim.Task)},
+		})
+		return nil
+	}, task.Ready)
+}

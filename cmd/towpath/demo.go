@@ -1,0 +1,119 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/towpath/towpath/coordinator/land"
+	"github.com/towpath/towpath/internal/app"
+	"github.com/towpath/towpath/internal/demo"
+	"github.com/towpath/towpath/internal/task"
+	"github.com/towpath/towpath/proof"
+)
+
+func (c *cli) demo() *cobra.Command {
+	var dir string
+	cmd := &cobra.Command{
+		Use:     "demo",
+		Short:   "Watch scripted agents work through a small project; needs no account",
+		Example: "  towpath demo --dir canal",
+		Args:    cobra.NoArgs,
+	}
+	cmd.Flags().StringVar(&dir, "dir", "", "make the project in `DIR` (default: a temporary folder)")
+	cmd.RunE = c.plain(func(ctx context.Context, _ []string) (err error) {
+		if dir == "" {
+			if dir, err = os.MkdirTemp("", "towpath-demo-"); err != nil {
+				return err
+			}
+		}
+		if entries, _ := os.ReadDir(dir); len(entries) > 0 {
+			return task.Refuse(task.BadInput, "%s is not empty; give --dir a new folder", dir)
+		}
+		if err := demo.Create(ctx, dir); err != nil {
+			return err
+		}
+		// The demo must not add to the state of a real project.
+		if err := os.Unsetenv("TOWPATH_STATE"); err != nil {
+			return err
+		}
+		c.err.say(bold, "A canal trip planner, in %s", dir)
+		c.err.say(normal, "The agents are scripted: no model runs. The git work, the checks and the proofs are real.\n"+
+			"One agent will say \"Done\" when it is not. Watch its work get sent back.")
+		c.err.write("\n")
+		return c.open(ctx, dir, func(a *app.App) error { return c.playDemo(ctx, a, dir) })
+	})
+	return cmd
+}
+
+func (c *cli) playDemo(ctx context.Context, a *app.App, dir string) (err error) {
+	var shift app.Shift
+	// They are named, because the user's own settings may add agents that cost money.
+	if shift.Agents, err = a.Agents([]string{"scripted-frontier", "scripted-local"}); err != nil {
+		return err
+	}
+	reply, err := a.Import(ctx, filepath.Join(dir, "backlog.md"), nil, false)
+	if err != nil {
+		return err
+	}
+	c.reportImport(c.err, "backlog.md", reply)
+	sum, err := c.shift(ctx, a, shift)
+	if err != nil {
+		return err
+	}
+	caught := 0
+	for _, r := range sum.Landed {
+		if err := verifyExported(ctx, a, r); err != nil {
+			return fmt.Errorf("the proof of %s: %w", r.Spec.ID, err)
+		}
+		for _, attempt := range r.Attempts {
+			if attempt.Outcome == task.SentBack {
+				caught++
+			}
+		}
+	}
+
+	if c.json {
+		c.emit(struct {
+			summaryJSON
+			Dir      string `json:"dir"`
+			Verified int    `json:"proofs_verified"`
+		}{summaryToJSON(shift, sum), a.Repo, len(sum.Landed)})
+	} else {
+		c.reportShift(shift, sum)
+		c.out.heading("Verified %s offline. False \"done\" caught: %d.", count(len(sum.Landed), "proof"), caught)
+		c.out.say(normal, "To look around:\n  cd %s\n  git log --oneline %s\n  towpath show T001", a.Repo, land.Branch)
+	}
+	if sum.Left > 0 {
+		return exitAttention
+	}
+	return nil
+}
+
+// verifyExported checks a proof the way a stranger would: from its files alone.
+func verifyExported(ctx context.Context, a *app.App, r *task.Record) error {
+	export, err := a.Proof(ctx, r.Spec.ID)
+	if err != nil {
+		return err
+	}
+	dir, err := os.MkdirTemp("", "towpath-proof-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	if err := export.Write(dir); err != nil {
+		return err
+	}
+	read, err := proof.ReadExport(dir)
+	if err != nil {
+		return err
+	}
+	p, err := read.Verify(export.PublicKey)
+	if err == nil && p.Commit.ID != string(r.Landing.Commit) {
+		return fmt.Errorf("it is about %s, not %s", p.Commit.ID, r.Landing.Commit)
+	}
+	return err
+}

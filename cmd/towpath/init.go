@@ -1,0 +1,81 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/towpath/towpath/internal/app"
+	"github.com/towpath/towpath/internal/config"
+	"github.com/towpath/towpath/internal/survey"
+)
+
+func (c *cli) init() *cobra.Command {
+	var sample bool
+	cmd := &cobra.Command{
+		Use:     "init",
+		Short:   "Write a towpath.toml that fits this repository, and try it",
+		Example: "  towpath init --sample",
+		Args:    cobra.NoArgs,
+	}
+	cmd.Flags().BoolVar(&sample, "sample", false, "also write a small backlog.md")
+	cmd.RunE = c.inProject(func(ctx context.Context, a *app.App, _ []string) error {
+		found, err := survey.Project(a.Repo, exec.LookPath)
+		if err != nil {
+			return err
+		}
+		written := []string{}
+		create := func(name string, data []byte) error {
+			f, err := os.OpenFile(filepath.Join(a.Repo, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+			if errors.Is(err, fs.ErrExist) {
+				c.err.say(normal, "%s exists, and is left as it is", name)
+				return nil
+			} else if err != nil {
+				return err
+			}
+			_, err = f.Write(data)
+			written = append(written, name)
+			c.err.say(normal, "wrote %s", name)
+			return errors.Join(err, f.Close())
+		}
+		if err = create(config.FileName, found.TOML()); err == nil && sample {
+			err = create("backlog.md", found.SampleBacklog())
+		}
+		if err != nil {
+			return err
+		}
+		if len(found.EnvFiles) > 0 {
+			c.err.say(normal, "checkouts will not have %s; if the checks need them, and agents may read them, list them under `copy`", strings.Join(found.EnvFiles, ", "))
+		}
+
+		progress := c.newProgress(ctx, a)
+		defer progress.close()
+		agents, err := a.Try(ctx, progress)
+		if err != nil {
+			return err
+		}
+		next := "towpath run backlog.md --dry-run"
+		if len(agents) == 0 {
+			c.err.say(yellow, "no agent is set up: install Claude Code or Codex, or add your own under [agents] in %s", config.FileName)
+			next = "towpath import backlog.md"
+		}
+		if c.json {
+			c.emit(struct {
+				schema
+				Written []string `json:"written"`
+				Agents  []string `json:"agents"`
+				Next    string   `json:"next"`
+			}{Written: written, Agents: list(agents), Next: next})
+		} else {
+			c.out.say(bold, "Next: %s", next)
+		}
+		return nil
+	})
+	return cmd
+}

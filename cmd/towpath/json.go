@@ -1,0 +1,70 @@
+package main
+
+import (
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/towpath/towpath/internal/task"
+)
+
+// schema gives every object that --json prints its "schema": 1.
+type schema struct {
+	Schema schemaVersion `json:"schema"`
+}
+
+type schemaVersion struct{}
+
+func (schemaVersion) MarshalJSON() ([]byte, error) { return []byte("1"), nil }
+
+// document is a struct that embeds schema.
+type document interface{ versioned() }
+
+func (schema) versioned() {}
+
+func (c *cli) emit(d document) {
+	encoder := json.NewEncoder(c.out.w)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(d) // plain data encodes, and there is nowhere to report that printing failed
+}
+
+// list keeps an empty list from becoming null.
+func list[T any](items []T) []T { return append([]T{}, items...) }
+
+func orNull(t time.Time) *time.Time {
+	if t.IsZero() {
+		return nil
+	}
+	return &t
+}
+
+type taskJSON struct {
+	ID        task.ID            `json:"id"`
+	Title     string             `json:"title"`
+	State     task.State         `json:"state"`
+	Type      task.Type          `json:"type"`
+	Priority  task.Priority      `json:"priority"`
+	Risk      task.Risk          `json:"risk"`
+	DependsOn []task.ID          `json:"depends_on"`
+	Findings  []task.FindingName `json:"findings"`
+	Why       string             `json:"why,omitempty"`
+}
+
+func taskToJSON(r *task.Record, why string) *taskJSON {
+	s := r.Spec
+	t := &taskJSON{s.ID, s.Title, r.State, s.Type, s.Priority, s.Risk, list(s.DependsOn), []task.FindingName{}, why}
+	if a := r.Last(); a != nil && r.State != task.Landed {
+		t.Findings = findingNames(a.Findings)
+	}
+	return t
+}
+
+func findingNames(findings []task.Finding) []task.FindingName {
+	names := []task.FindingName{}
+	for _, f := range findings {
+		if !slices.Contains(names, f.Name) {
+			names = append(names, f.Name)
+		}
+	}
+	return names
+}

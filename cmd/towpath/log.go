@@ -1,0 +1,51 @@
+package main
+
+import (
+	"context"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/towpath/towpath/coordinator/core"
+	"github.com/towpath/towpath/coordinator/ledger"
+	"github.com/towpath/towpath/internal/app"
+	"github.com/towpath/towpath/internal/task"
+)
+
+type eventJSON struct {
+	Seq     task.Seq  `json:"seq"`
+	At      time.Time `json:"at"`
+	Actor   string    `json:"actor,omitempty"`
+	Task    task.ID   `json:"task,omitempty"`
+	Kind    core.Kind `json:"kind"`
+	Summary string    `json:"summary"`
+}
+
+func (c *cli) log() *cobra.Command {
+	var limit uint
+	cmd := &cobra.Command{
+		Use:     "log [ID]",
+		Short:   "Show the ledger's events, or one task's",
+		Example: "  towpath log --limit 20\n  towpath log T002",
+		Args:    cobra.MaximumNArgs(1),
+	}
+	cmd.Flags().UintVar(&limit, "limit", 0, "show only the last `N` events")
+	return c.onTask(cmd, func(ctx context.Context, a *app.App, id task.ID) error {
+		events := []eventJSON{}
+		err := a.Log(ctx, ledger.Filter{Task: id, Last: int(limit)}, func(e core.Event) {
+			if c.json {
+				events = append(events, eventJSON{e.Seq, e.At, e.Actor, e.Task, e.Body.Kind(), e.Body.String()})
+			} else {
+				s, _ := eventStyle(e)
+				c.out.say(s, "%5d  %s  %s", e.Seq, e.At.Local().Format(time.DateTime), describe(e))
+			}
+		})
+		if err == nil && c.json {
+			c.emit(struct {
+				schema
+				Events []eventJSON `json:"events"`
+			}{Events: events})
+		}
+		return err
+	})
+}

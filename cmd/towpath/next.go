@@ -1,0 +1,76 @@
+package main
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/towpath/towpath/internal/app"
+	"github.com/towpath/towpath/internal/task"
+)
+
+// ceilingFlags adds --max-blast and --max-review-risk to a command, and returns
+// the way to read them. Giving one leaves the other at the top of the scale.
+func ceilingFlags(cmd *cobra.Command) func() (task.Ceiling, error) {
+	blast := cmd.Flags().Int("max-blast", 0, "only tasks with a confirmed blast radius of at most `N`")
+	review := cmd.Flags().Int("max-review-risk", 0, "only tasks with a confirmed review risk of at most `M`")
+	return func() (task.Ceiling, error) {
+		for name, score := range map[string]int{"max-blast": *blast, "max-review-risk": *review} {
+			if cmd.Flags().Changed(name) && !task.Score(score).Valid() {
+				return task.Ceiling{}, task.Refuse(task.BadInput, "--%s must be from 1 to %d", name, task.MaxScore)
+			}
+		}
+		if *blast == 0 && *review == 0 {
+			return task.Ceiling{}, nil
+		}
+		return task.Ceiling{Blast: cmp.Or(task.Score(*blast), task.MaxScore), Review: cmp.Or(task.Score(*review), task.MaxScore)}, nil
+	}
+}
+
+type nextJSON struct {
+	schema
+	Task *taskJSON `json:"task"`
+	// Reason says why there is no task.
+	Reason string `json:"reason,omitempty"`
+}
+
+// nothingEligible ends `next` or `claim` when there is no task for the caller.
+func (c *cli) nothingEligible(why error) error {
+	if c.json {
+		c.emit(nextJSON{Reason: why.Error()})
+	}
+	c.err.say(normal, "%v", why)
+	return exitAttention
+}
+
+func (c *cli) next() *cobra.Command {
+	var quiet bool
+	cmd := &cobra.Command{
+		Use:     "next",
+		Short:   "Show the task that `claim` would take; exit 3 if there is none",
+		Example: "  towpath next --max-blast 2 --max-review-risk 2\n  while towpath next -q; do ./one-task.sh; done",
+		Args:    cobra.NoArgs,
+	}
+	cmd.Flags().BoolVarP(&quiet, "quiet", "q", false, "print no task, and let the exit code tell")
+	readCeiling := ceilingFlags(cmd)
+	cmd.RunE = c.inProject(func(ctx context.Context, a *app.App, _ []string) error {
+		ceiling, err := readCeiling()
+		if err != nil {
+			return err
+		}
+		r, err := a.Next(ctx, ceiling)
+		switch {
+		case task.Refused(err, task.NotEligible):
+			return c.nothingEligible(err)
+		case err != nil:
+			return err
+		case c.json:
+			c.emit(nextJSON{Task: taskToJSON(&r, "")})
+		case !quiet:
+			c.out.table("", [][]cell{{{bold, string(r.Spec.ID)}, text(r.Spec.Title), {faint, r.Spec.Risk.String()}}})
+		}
+		return nil
+	})
+	return cmd
+}

@@ -1,0 +1,66 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/towpath/towpath/internal/app"
+	"github.com/towpath/towpath/internal/task"
+)
+
+func (c *cli) run() *cobra.Command {
+	var agents, only []string
+	var shift app.Shift
+	cmd := &cobra.Command{
+		Use:   "run [BACKLOG]",
+		Short: "Import a backlog and work on it until nothing more can be done",
+		Long: `Import a backlog and work on it until nothing more can be done.
+
+Proven work lands on the branch towpath/landed. Ctrl-C stops the agents and
+keeps their work, and running it again continues. It exits 3 if it ends with
+work that needs you.`,
+		Example: "  towpath run backlog.md --agent claude --agent codex\n  towpath run backlog.md --dry-run\n  towpath run --limit 1",
+		Args:    cobra.MaximumNArgs(1),
+	}
+	cmd.Flags().StringSliceVar(&agents, "agent", nil, "work with the agent `NAME`; may be repeated (default: every configured one)")
+	cmd.Flags().StringSliceVar(&only, "only", nil, "work only on the task `ID`; may be repeated")
+	cmd.Flags().IntVar(&shift.Limit, "limit", 0, "start at most `N` tasks")
+	cmd.Flags().BoolVar(&shift.DryRun, "dry-run", false, "import and check, show who would take what, and start no agent")
+	cmd.RunE = c.inProject(func(ctx context.Context, a *app.App, args []string) (err error) {
+		if cmd.Flags().Changed("limit") && shift.Limit < 1 {
+			return task.Refuse(task.BadInput, "--limit must be 1 or more")
+		}
+		for _, id := range only {
+			shift.Only = append(shift.Only, task.ID(id))
+		}
+		if shift.Agents, err = a.Agents(agents); err != nil {
+			return err
+		}
+		if len(args) == 1 {
+			reply, err := a.Import(ctx, args[0], nil, false)
+			if err != nil {
+				return err
+			}
+			c.reportImport(c.err, args[0], reply)
+		}
+		sum, err := c.shift(ctx, a, shift)
+		if err != nil {
+			return err
+		}
+		c.summarise(shift, sum)
+		if sum.Interrupted || !shift.DryRun && (sum.Left > 0 || sum.Project.Line.Halted != "") {
+			return exitAttention
+		}
+		return nil
+	})
+	return cmd
+}
+
+// shift runs agents, showing progress.
+func (c *cli) shift(ctx context.Context, a *app.App, shift app.Shift) (app.Summary, error) {
+	c.introduce(shift.Agents)
+	progress := c.newProgress(ctx, a)
+	defer progress.close()
+	return a.Run(ctx, shift, progress)
+}

@@ -1,0 +1,117 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/towpath/towpath/coordinator/land"
+	"github.com/towpath/towpath/internal/app"
+	"github.com/towpath/towpath/internal/task"
+)
+
+type showJSON struct {
+	schema
+	Task detailJSON `json:"task"`
+}
+
+type detailJSON struct {
+	*taskJSON
+	Spec     task.Spec      `json:"spec"`
+	Commit   *task.GitID    `json:"commit"`
+	Evidence *task.Evidence `json:"evidence"`
+	Attempts []attemptJSON  `json:"attempts"`
+}
+
+type attemptJSON struct {
+	Number   int                `json:"number"`
+	Runner   string             `json:"runner"`
+	Pool     string             `json:"pool"`
+	Fence    task.Fence         `json:"fence"`
+	Started  time.Time          `json:"started"`
+	Ended    *time.Time         `json:"ended"`
+	Outcome  task.Outcome       `json:"outcome"`
+	Detail   string             `json:"detail,omitempty"`
+	Findings []task.FindingName `json:"findings"`
+	Reasons  []task.Finding     `json:"reasons"`
+	Work     task.GitID         `json:"work,omitempty"`
+	Log      string             `json:"log,omitempty"`
+	Tokens   *task.Tokens       `json:"tokens,omitempty"`
+}
+
+func detailToJSON(t app.Explained) detailJSON {
+	d := detailJSON{taskJSON: taskToJSON(t.Record, t.Why), Spec: t.Spec, Attempts: []attemptJSON{}}
+	if t.State == task.Landed {
+		d.Commit, d.Evidence = &t.Landing.Commit, &t.Landing.Evidence
+	}
+	for _, a := range t.Attempts {
+		d.Attempts = append(d.Attempts, attemptJSON{
+			Number: a.Number, Runner: a.Runner, Pool: a.Pool, Fence: a.Fence, Started: a.Started, Ended: orNull(a.Ended),
+			Outcome: a.Outcome, Detail: a.Account.Detail, Findings: findingNames(a.Findings), Reasons: list(a.Findings),
+			Work: a.Work, Log: a.Account.Log, Tokens: a.Account.Tokens,
+		})
+	}
+	return d
+}
+
+func (c *cli) show() *cobra.Command {
+	cmd := &cobra.Command{Use: "show ID", Short: "Show a task, why it is where it is, and each attempt", Example: "  towpath show T002"}
+	return c.onTask(cmd, func(ctx context.Context, a *app.App, id task.ID) error {
+		t, err := a.Task(ctx, id)
+		if err != nil {
+			return err
+		}
+		if c.json {
+			c.emit(showJSON{Task: detailToJSON(t)})
+			return nil
+		}
+		c.printSpec(t)
+		for _, attempt := range t.Attempts {
+			c.out.heading("Attempt %d by %s at %s: %s", attempt.Number, attempt.Runner, clock(attempt.Started), cmp.Or(attempt.Outcome, "under way"))
+			c.out.quote(attempt.Account.Detail)
+			c.printFindings(attempt.Findings)
+			if attempt.Work != "" && attempt.Outcome != task.OutcomeLanded {
+				c.out.say(faint, "  its work: git fetch %s %s && git show FETCH_HEAD", a.State.Mirror(), land.WorkRef(attempt.Work))
+			}
+			if attempt.Account.Log != "" {
+				c.out.say(faint, "  its output: %s", attempt.Account.Log)
+			}
+		}
+		return nil
+	})
+}
+
+func (c *cli) printSpec(t app.Explained) {
+	s := t.Spec
+	c.out.say(bold, "%s: %s", s.ID, s.Title)
+	c.out.say(styleOf(t.State), "%s: %s", t.State, strings.TrimPrefix(t.Why, "landed "))
+	var rows [][]cell
+	add := func(label string, values ...string) {
+		for _, value := range values {
+			if value != "" {
+				rows, label = append(rows, []cell{{faint, label}, text(value)}), ""
+			}
+		}
+	}
+	if t.State == task.Landed {
+		add("evidence", string(t.Landing.Evidence))
+	}
+	add("type", string(s.Type)+", priority "+string(s.Priority))
+	add("risk", s.Risk.String())
+	add("depends on", join(s.DependsOn))
+	add("files", join(s.Files))
+	add("groups", join(s.Groups))
+	add("criteria", s.Criteria...)
+	add("checks", s.Checks...)
+	c.out.table("  ", rows)
+}
+
+func (c *cli) printFindings(findings []task.Finding) {
+	for _, f := range findings {
+		c.out.say(yellow, "  %s: %s", f.Name, f.Detail)
+		c.out.quote(f.Output)
+	}
+}

@@ -1,0 +1,47 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/towpath/towpath/internal/app"
+	"github.com/towpath/towpath/internal/task"
+)
+
+func (c *cli) submit() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "submit ID",
+		Short:   "Hand in your claim's work, and wait for the verdict",
+		Long:    "Hand in your claim's work as it stands, committed or not, and wait for the verdict.\n\nIt exits 0 if the work lands, and 1 if it is sent back.",
+		Example: "  towpath submit T002",
+	}
+	return c.onTask(cmd, func(ctx context.Context, a *app.App, id task.ID) error {
+		t, attempt, err := a.Submit(ctx, id)
+		if err != nil {
+			return err
+		}
+		return c.reportVerdict(t, attempt)
+	}, task.Leased)
+}
+
+func (c *cli) reportVerdict(t app.Explained, attempt *task.Attempt) error {
+	id, landed := t.Spec.ID, attempt.Outcome == task.OutcomeLanded
+	switch {
+	case c.json:
+		c.emit(struct {
+			showJSON
+			Outcome task.Outcome `json:"outcome"`
+		}{showJSON{Task: detailToJSON(t)}, attempt.Outcome})
+	case landed:
+		c.out.say(green, "%s %s, with evidence %s", id, t.Why, t.Landing.Evidence)
+	default:
+		c.out.say(yellow, "%s was sent back", id)
+		c.printFindings(attempt.Findings)
+		c.out.say(normal, "Your work is kept: `towpath claim %s` carries on from it.", id)
+	}
+	if !landed {
+		return exitFailed
+	}
+	return nil
+}

@@ -1,0 +1,106 @@
+// Package app wires towpath together for one command: it finds the project,
+// becomes its coordinator or a client of the one that is running, and starts
+// workers.
+//
+// Call [Open], then any of the [App] methods, then [App.Close]. There is no
+// daemon. Whoever holds the state lock is the coordinator, and a client whose
+// coordinator goes away takes the lock itself.
+package app
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"os"
+	"os/user"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/towpath/towpath/internal/api"
+	"github.com/towpath/towpath/internal/config"
+	"github.com/towpath/towpath/internal/task"
+	"github.com/towpath/towpath/worker"
+	"github.com/towpath/towpath/worker/checkout"
+)
+
+// Options are the settings that every command has.
+type Options struct {
+	// State is the state directory, or empty for the repository's own.
+	State string
+	Actor string
+	Log   *slog.Logger
+}
+
+// App is one command's view of one project.
+type App struct {
+	Project
+	// Actor is the person or program that is acting.
+	Actor string
+	// Config loads the operator's settings, which reading does not need.
+	Config func() (config.Config, error)
+
+	log  *slog.Logger
+	yard *checkout.Yard
+	seat *seat
+
+	mu      sync.Mutex
+	clients map[api.Identity]*api.Client
+}
+
+// Open finds the project that the folder dir belongs to.
+func Open(ctx context.Context, dir string, o Options) (*App, error) {
+	actor, err := resolveActor(o.Actor)
+	if err != nil {
+		return nil, err
+	}
+	p, err := locate(ctx, dir, cmp.Or(o.State, os.Getenv("TOWPATH_STATE")))
+	if err != nil {
+		return nil, err
+	}
+	return &App{
+		Project: p, Actor: actor, log: o.Log, yard: checkout.NewYard(p.Yard), seat: newSeat(p),
+		Config:  sync.OnceValues(func() (config.Config, error) { return config.Load(p.Repo) }),
+		clients: map[api.Identity]*api.Client{},
+	}, nil
+}
+
+// resolveActor is the one place that decides who is acting.
+func resolveActor(flag string) (string, error) {
+	name := cmp.Or(flag, os.Getenv("TOWPATH_ACTOR"))
+	if name == "" {
+		name = "operator"
+		if u, err := user.Current(); err == nil && u.Username != "" {
+			name = u.Username
+		}
+	}
+	if len(name) > 64 || strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) || r == unicode.ReplacementChar }) {
+		return "", task.Refuse(task.BadInput, "the actor's name %q must be at most 64 printable characters", name)
+	}
+	return name, nil
+}
+
+// Close drops every connection, and the state lock if this process holds it.
+func (a *App) Close() error {
+	for _, c := range a.clients {
+		c.Close()
+	}
+	return a.seat.leave()
+}
+
+func (a *App) client(id api.Identity) *api.Client {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.clients[id] == nil {
+		a.clients[id] = api.NewClient(id, a.seat.dial)
+	}
+	return a.clients[id]
+}
+
+func (a *App) operator() *api.Client {
+	return a.client(api.Identity{Role: api.Operator, Name: a.Actor})
+}
+
+func (a *App) worker(role api.Role, name string) *worker.Worker {
+	return &worker.Worker{Client: a.client(api.Identity{Role: role, Name: name}), Yard: a.yard, Log: a.log}
+}

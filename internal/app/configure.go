@@ -1,0 +1,126 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/towpath/towpath/coordinator/backlog"
+	"github.com/towpath/towpath/internal/api"
+	"github.com/towpath/towpath/internal/config"
+	"github.com/towpath/towpath/internal/task"
+)
+
+// configuration is the settings as the coordinator takes them, with the
+// runners that are starting added to those that are configured.
+func (a *App) configuration(starting ...config.Agent) (api.Configuration, error) {
+	c, err := a.Config()
+	if err != nil {
+		return api.Configuration{}, err
+	}
+	q := api.Configuration{Policy: task.Policy{
+		Base:   c.Base,
+		Recipe: task.Recipe{Setup: c.Setup, Teardown: c.Teardown, Copy: c.Copy, Env: c.Env, Timeout: c.CheckTimeout},
+		Checks: c.Checks, Protected: c.Protected, Lease: c.Lease, Liveness: c.Liveness,
+		AcceptFloor: c.Governor.AcceptFloor, MinVerdicts: c.Governor.MinVerdicts, ReviewCap: c.Governor.ReviewCap,
+	}}
+	for _, agent := range slices.Concat(configured(c), starting) {
+		q.Runners = append(q.Runners, task.Terms{Name: agent.Name, Pool: agent.Pool, Slots: agent.Slots, Ceiling: agent.Ceiling, Overflow: agent.Overflow})
+	}
+	q.Starting = names(starting)
+	return q, nil
+}
+
+func configured(c config.Config) []config.Agent {
+	var agents []config.Agent
+	for _, name := range slices.Sorted(maps.Keys(c.Agents)) {
+		agents = append(agents, c.Agents[name])
+	}
+	return agents
+}
+
+func names(agents []config.Agent) []string {
+	var all []string
+	for _, agent := range agents {
+		all = append(all, agent.Name)
+	}
+	return all
+}
+
+// Agents returns the named agents, or with no names every configured one.
+func (a *App) Agents(wanted []string) ([]config.Agent, error) {
+	c, err := a.Config()
+	if err != nil {
+		return nil, err
+	}
+	if len(wanted) == 0 && len(c.Agents) == 0 {
+		return nil, task.Refuse(task.BadInput, "no agent is configured; add --agent claude or --agent codex, or type `towpath init`")
+	}
+	if len(wanted) == 0 {
+		return configured(c), nil
+	}
+	var agents []config.Agent
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(wanted))) {
+		agent, err := c.Agent(name)
+		if err != nil {
+			return nil, task.Refuse(task.BadInput, "%v", err)
+		}
+		agents = append(agents, agent)
+	}
+	return agents, nil
+}
+
+// prepare gives the coordinator the settings, and has it catch up with the base.
+func (a *App) prepare(ctx context.Context, starting ...config.Agent) error {
+	q, err := a.configuration(starting...)
+	if err == nil {
+		q.Follow = true
+		_, err = api.Configure.Call(ctx, a.operator(), q)
+	}
+	return err
+}
+
+// Import reads a backlog file into the ledger. Tasks without checks get those given.
+func (a *App) Import(ctx context.Context, path string, checks []string, dryRun bool) (reply api.ImportReply, err error) {
+	settings, err := a.configuration()
+	if err != nil {
+		return reply, err
+	}
+	f, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return reply, task.Refuse(task.BadInput, "there is no backlog file %s; `towpath init --sample` writes one to start from", path)
+	} else if err != nil {
+		return reply, task.Refuse(task.BadInput, "%v", err)
+	}
+	defer f.Close()
+	switch info, err := f.Stat(); {
+	case err != nil:
+		return reply, err
+	case info.IsDir():
+		return reply, task.Refuse(task.BadInput, "%s is a folder; name a Markdown file", path)
+	case info.Size() > backlog.MaxBytes:
+		return reply, task.Refuse(task.BadInput, "%s is larger than the limit of %d MiB", path, backlog.MaxBytes>>20)
+	}
+	q := api.ImportRequest{Source: a.sourceName(path), Checks: checks, DryRun: dryRun, Settings: settings}
+	if q.Text, err = a.operator().Send(ctx, f); err != nil {
+		return reply, err
+	}
+	return api.Import.Call(ctx, a.operator(), q)
+}
+
+// sourceName names a backlog file the same way from any folder, and after the
+// repository has moved.
+func (a *App) sourceName(path string) string {
+	path, _ = filepath.Abs(path) // the file is open, so there is a current folder
+	if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
+		path = filepath.Join(dir, filepath.Base(path))
+	}
+	if rel, err := filepath.Rel(a.Repo, path); err == nil && filepath.IsLocal(rel) {
+		return rel
+	}
+	return path
+}

@@ -1,0 +1,210 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/gofrs/flock"
+
+	"github.com/towpath/towpath/coordinator"
+	"github.com/towpath/towpath/internal/durable"
+	"github.com/towpath/towpath/internal/git"
+	"github.com/towpath/towpath/internal/task"
+)
+
+// Project is where one repository's parts are.
+type Project struct {
+	State coordinator.Dir
+	// Repo is the work tree whose towpath.toml counts: the one of first use.
+	Repo string
+	// Yard holds the checkouts.
+	Yard string
+
+	secret []byte
+}
+
+// record is the state directory's own note of what it belongs to.
+type record struct {
+	ID     string `json:"id"`
+	Repo   string `json:"repo"`
+	GitDir string `json:"git_dir"`
+	Secret []byte `json:"secret"`
+}
+
+const (
+	recordFile = "project.json"
+	// idFile, in the repository's git directory, is how state is found after a move.
+	idFile = "towpath-id"
+)
+
+func newID() string { return strings.ToLower(rand.Text()[:12]) }
+
+// userDir returns towpath's folder in one of the XDG base directories.
+func userDir(variable string, fallback ...string) (string, error) {
+	if dir := os.Getenv(variable); filepath.IsAbs(dir) {
+		return filepath.Join(dir, "towpath"), nil
+	}
+	home, err := os.UserHomeDir()
+	return filepath.Join(home, filepath.Join(fallback...), "towpath"), err
+}
+
+func locate(ctx context.Context, dir, state string) (p Project, err error) {
+	data, err := userDir("XDG_DATA_HOME", ".local", "share")
+	if err != nil {
+		return p, err
+	}
+	yards := filepath.Join(data, "checkouts")
+	var here record
+	// A claim's checkout is a repository too, but belongs to the project above it.
+	id := yardOf(yards, dir)
+	if id == "" {
+		if here, err = findRepo(ctx, dir); err != nil && (state == "" || !task.Refused(err, task.BadInput)) {
+			return p, err
+		}
+	}
+	if state == "" {
+		states, err := userDir("XDG_STATE_HOME", ".local", "state")
+		if err != nil {
+			return p, err
+		}
+		if id == "" {
+			if id, err = identify(states, here.GitDir); err != nil {
+				return p, err
+			}
+		}
+		state, here.ID = filepath.Join(states, id), id
+	}
+	if state, err = filepath.Abs(state); err != nil {
+		return p, err
+	}
+	r, err := bind(state, here)
+	return Project{State: coordinator.Dir(state), Repo: r.Repo, Yard: filepath.Join(yards, r.ID), secret: r.Secret}, err
+}
+
+// yardOf returns the id of the project whose checkouts hold dir, or "".
+func yardOf(yards, dir string) string {
+	yards, missing := filepath.EvalSymlinks(yards)
+	dir, err := filepath.Abs(dir)
+	if err == nil {
+		dir, err = filepath.EvalSymlinks(dir)
+	}
+	rest, inside := strings.CutPrefix(dir, yards+"/")
+	if missing != nil || err != nil || !inside {
+		return ""
+	}
+	id, _, _ := strings.Cut(rest, "/")
+	return id
+}
+
+func findRepo(ctx context.Context, dir string) (record, error) {
+	out, err := git.Repo{Cwd: dir}.Run(ctx, "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir")
+	if e, ok := errors.AsType[*git.Error](err); ok && e.Code == 128 {
+		return record{}, task.Refuse(task.BadInput, "towpath works in a git repository's work tree; go to one, or type `git init` (%s)", e.Stderr)
+	}
+	root, gitDir, _ := strings.Cut(out, "\n")
+	return record{Repo: root, GitDir: gitDir}, err
+}
+
+// identify returns a repository's id. A copy of a repository gets a new one, so
+// that it does not share the original's state.
+func identify(states, gitDir string) (string, error) {
+	read := func(gitDir string) string {
+		data, _ := os.ReadFile(filepath.Join(gitDir, idFile)) // no file, no id
+		if id := strings.TrimSpace(string(data)); !strings.ContainsAny(id, "/.") {
+			return id
+		}
+		return ""
+	}
+	known := func() string {
+		id := read(gitDir)
+		if r, _ := readRecord(filepath.Join(states, id)); r.GitDir != "" && !sameDir(r.GitDir, gitDir) && read(r.GitDir) == id {
+			return ""
+		}
+		return id
+	}
+	if id := known(); id != "" {
+		return id, nil
+	}
+	unlock, err := lockDir(states)
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
+	id := cmp.Or(known(), newID())
+	return id, durable.WriteFile(filepath.Join(gitDir, idFile), []byte(id+"\n"))
+}
+
+// bind returns a state directory's record, first making it or bringing it up
+// to date with where the repository now is.
+func bind(state string, here record) (record, error) {
+	current := func(r record) bool {
+		return r.ID != "" && (here.Repo == "" || sameDir(r.GitDir, here.GitDir) && exists(filepath.Join(r.Repo, ".git")))
+	}
+	r, err := readRecord(state)
+	switch {
+	case err != nil || current(r):
+		return r, err
+	case here.Repo == "":
+		return r, task.Refuse(task.BadInput, "%s holds no towpath project; run this in the repository, with the same --state as before", state)
+	case r.ID != "" && here.ID == "" && !sameDir(r.GitDir, here.GitDir) && exists(r.GitDir):
+		return r, task.Refuse(task.BadInput, "the state in %s belongs to the repository %s; give this one a --state of its own", state, r.Repo)
+	}
+	unlock, err := lockDir(state)
+	if err != nil {
+		return r, err
+	}
+	defer unlock()
+	if r, err = readRecord(state); err != nil || current(r) {
+		return r, err
+	}
+	if r.ID == "" {
+		r = record{ID: cmp.Or(here.ID, newID()), Secret: []byte(rand.Text() + rand.Text())}
+	}
+	r.Repo, r.GitDir = here.Repo, here.GitDir
+	data, err := json.Marshal(r)
+	if err != nil {
+		return r, err
+	}
+	return r, errors.Join(os.Chmod(state, 0o700), durable.WriteFile(filepath.Join(state, recordFile), data))
+}
+
+func readRecord(state string) (r record, err error) {
+	path := filepath.Join(state, recordFile)
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return r, nil
+	} else if err != nil {
+		return r, err
+	}
+	if err := json.Unmarshal(data, &r); err != nil {
+		return r, fmt.Errorf("%s: %w", path, err)
+	}
+	return r, nil
+}
+
+func lockDir(dir string) (unlock func(), err error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	lock := flock.New(filepath.Join(dir, "setup.lock"))
+	return func() { _ = lock.Close() }, lock.Lock()
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+func sameDir(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}

@@ -1,0 +1,235 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/towpath/towpath/coordinator/core"
+	"github.com/towpath/towpath/coordinator/land"
+	"github.com/towpath/towpath/coordinator/ledger"
+	"github.com/towpath/towpath/coordinator/packet"
+	"github.com/towpath/towpath/internal/api"
+	"github.com/towpath/towpath/internal/task"
+	"github.com/towpath/towpath/proof"
+)
+
+// current calls try, and once more after a coordinator has brought the ledger
+// up to date, if it was behind.
+func (a *App) current(ctx context.Context, try func() error) error {
+	if err := try(); !errors.Is(err, ledger.ErrBehind) {
+		return err
+	}
+	if _, err := api.Sync.Call(ctx, a.operator(), api.None{}); err != nil {
+		return err
+	}
+	return try()
+}
+
+func (a *App) reader(ctx context.Context) (r *ledger.Reader, err error) {
+	err = a.current(ctx, func() (err error) {
+		r, err = ledger.OpenReader(ctx, a.State.Ledger())
+		return err
+	})
+	return r, err
+}
+
+// view reads the projection, with everything that had been acknowledged when it
+// was called. As a rule that takes no lock and no coordinator.
+func (a *App) view(ctx context.Context, read func(*ledger.View) error) error {
+	r, err := a.reader(ctx)
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	head, err := r.Head(ctx)
+	if err != nil {
+		return err
+	}
+	asOf := time.Now()
+	return a.current(ctx, func() error { return r.View(ctx, head, asOf, read) })
+}
+
+// restore builds a state of which nothing is stored, to ask the rules with.
+func (a *App) restore(snap core.Snapshot) *core.State {
+	s := core.Restore(snap)
+	s.Begin(core.Origin{At: time.Now(), Actor: a.Actor, Operator: true})
+	return s
+}
+
+// Tasks returns the tasks in a state, or in any if it is empty, up to a limit
+// unless that is 0.
+func (a *App) Tasks(ctx context.Context, state task.State, limit int) (records []*task.Record, err error) {
+	err = a.view(ctx, func(v *ledger.View) (err error) {
+		records, err = v.Tasks(state, limit)
+		return err
+	})
+	return records, err
+}
+
+// Explained is a task with one line on why it is in its state.
+type Explained struct {
+	*task.Record
+	Why string
+}
+
+func (a *App) explain(v *ledger.View, r *task.Record) (Explained, error) {
+	snap, err := v.Around(r)
+	if err != nil {
+		return Explained{}, err
+	}
+	return Explained{r, a.restore(snap).Why(r.Spec.ID)}, nil
+}
+
+// Task returns one task.
+func (a *App) Task(ctx context.Context, id task.ID) (t Explained, err error) {
+	err = a.view(ctx, func(v *ledger.View) error {
+		r, err := v.Task(id)
+		if err == nil {
+			t, err = a.explain(v, r)
+		}
+		return err
+	})
+	return t, err
+}
+
+// Status is the project at a glance.
+type Status struct {
+	core.Snapshot
+	// Active are the tasks that are leased or verifying.
+	Active []*task.Record
+	// Stuck are the first tasks that only a person can move on.
+	Stuck []Explained
+}
+
+// shownStuck is how many tasks of each state a [Status] lists.
+const shownStuck = 10
+
+// Status returns the project at a glance.
+func (a *App) Status(ctx context.Context) (s Status, err error) {
+	err = a.view(ctx, func(v *ledger.View) (err error) {
+		if s.Snapshot, err = v.Fleet(); err != nil {
+			return err
+		}
+		for _, state := range []task.State{task.Leased, task.Verifying} {
+			records, err := v.Tasks(state, 0)
+			if err != nil {
+				return err
+			}
+			s.Active = append(s.Active, records...)
+		}
+		s.Stuck, err = a.explainAll(v, task.Review, task.Blocked, task.Draft)
+		return err
+	})
+	return s, err
+}
+
+func (a *App) explainAll(v *ledger.View, states ...task.State) ([]Explained, error) {
+	var all []Explained
+	for _, state := range states {
+		records, err := v.Tasks(state, shownStuck)
+		if err != nil {
+			return nil, err
+		}
+		for _, r := range records {
+			t, err := a.explain(v, r)
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, t)
+		}
+	}
+	return all, nil
+}
+
+// Next returns the task that a claim would get, and leases nothing.
+func (a *App) Next(ctx context.Context, ceiling task.Ceiling) (r task.Record, err error) {
+	settings, err := a.configuration()
+	if err != nil {
+		return r, err
+	}
+	err = a.view(ctx, func(v *ledger.View) error {
+		snap, err := v.Snapshot()
+		if err != nil {
+			return err
+		}
+		s := a.restore(snap)
+		s.Configure(settings.Policy, settings.Runners) // as a claim would first
+		r, err = s.Next(core.Want{Ceiling: ceiling})
+		return err
+	})
+	return r, err
+}
+
+// Packet returns what an agent is, or would be, told about a task.
+func (a *App) Packet(ctx context.Context, id task.ID) (string, error) {
+	var brief *packet.Brief
+	err := a.view(ctx, func(v *ledger.View) error {
+		r, err := v.Task(id)
+		if err != nil {
+			return err
+		}
+		snap, err := v.Around(r)
+		if err == nil {
+			brief, err = packet.Gather(a.restore(snap), id)
+		}
+		return err
+	})
+	if err != nil {
+		return "", err
+	}
+	p, err := packet.Build(ctx, a.mirror(), brief)
+	return p.Text, err
+}
+
+func (a *App) mirror() *land.Mirror { return land.NewMirror(a.State.Mirror(), a.Repo) }
+
+// Log calls each with the selected events, in order.
+func (a *App) Log(ctx context.Context, f ledger.Filter, each func(core.Event)) error {
+	if f.Task != "" {
+		if _, err := a.Task(ctx, f.Task); err != nil {
+			return err
+		}
+	}
+	r, err := a.reader(ctx)
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	for e, err := range r.Events(ctx, f) {
+		if err != nil {
+			return err
+		}
+		each(e)
+	}
+	return nil
+}
+
+// Proof returns the proof of a landed task, with all that verifying it needs.
+func (a *App) Proof(ctx context.Context, id task.ID) (export proof.Export, err error) {
+	t, err := a.Task(ctx, id)
+	if err != nil {
+		return export, err
+	}
+	if t.Landing == nil {
+		return export, task.Refuse(task.Failed, "%s has no proof, because it has not landed: it is %s", id, t.State)
+	}
+	var events []core.Event
+	err = a.Log(ctx, ledger.Filter{After: t.Landing.Proof - 1, Through: t.Landing.Proof}, func(e core.Event) { events = append(events, e) })
+	if err != nil {
+		return export, err
+	}
+	_, landing, ok := core.Find[*core.Landing](events)
+	if !ok {
+		return export, fmt.Errorf("the ledger has no proof at event %d", t.Landing.Proof)
+	}
+	keys, err := a.State.Keys()
+	if err != nil {
+		return export, err
+	}
+	export = proof.Export{Bundle: []byte(landing.Bundle), PublicKey: keys.PublicKey(), TrustedRoot: keys.TrustedRoot()}
+	export.Patch, err = os.ReadFile(a.State.Patch(landing.Patch))
+	return export, err
+}

@@ -1,0 +1,186 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/towpath/towpath/coordinator/core"
+	"github.com/towpath/towpath/coordinator/ledger"
+	"github.com/towpath/towpath/internal/api"
+	"github.com/towpath/towpath/internal/awake"
+	"github.com/towpath/towpath/internal/config"
+	"github.com/towpath/towpath/internal/task"
+	"github.com/towpath/towpath/worker"
+)
+
+// Shift is one stretch of work by some agents.
+type Shift struct {
+	Agents []config.Agent
+	// Only and Limit narrow the tasks, as in [worker.NewScope].
+	Only  []task.ID
+	Limit int
+	// DryRun stops before any agent works. Forever waits for more tasks when
+	// there are none left.
+	DryRun, Forever bool
+}
+
+// Observer is told how a shift goes, from one goroutine.
+type Observer interface {
+	// Surveyed follows the checks on the base, before any agent works.
+	Surveyed(api.SurveyReply)
+	Happened([]core.Event)
+	// Paused says that nothing can be done until a pool resumes.
+	Paused(until time.Time)
+}
+
+// Summary is how a shift ended.
+type Summary struct {
+	Status
+	// Plan is who would take what, after a dry run.
+	Plan   []core.Assignment
+	Landed []*task.Record
+	// Unfinished are the first tasks in scope that are still open; Left counts them all.
+	Unfinished  []Explained
+	Left        int
+	Interrupted bool
+}
+
+// Run has agents work until nothing more can be done, or ctx ends.
+func (a *App) Run(ctx context.Context, shift Shift, observer Observer) (sum Summary, err error) {
+	for _, id := range shift.Only {
+		if _, err := a.Task(ctx, id); err != nil {
+			return sum, err
+		}
+	}
+	if err := a.prepare(ctx, shift.Agents...); err != nil {
+		return sum, err
+	}
+	feed, err := a.newFeed(ctx, observer)
+	if err != nil {
+		return sum, err
+	}
+	defer feed.Close()
+	if err := a.recoverRunners(ctx); err != nil {
+		return sum, err
+	}
+	release, err := awake.Hold(ctx)
+	defer release()
+	if err != nil && !shift.DryRun {
+		a.log.Info(err.Error())
+	}
+
+	scope := worker.NewScope(shift.Only, shift.Limit)
+	err = a.withCrew(ctx, func(ctx context.Context, c *crew) error {
+		if err := a.preflight(ctx, shift.Agents, observer); err != nil || shift.DryRun {
+			return err
+		}
+		for _, agent := range shift.Agents {
+			runner := a.worker(api.Runner, agent.Name)
+			for range agent.Slots {
+				c.start(func(ctx context.Context) error { return runner.Implement(ctx, agent, scope) })
+			}
+		}
+		return a.supervise(ctx, shift, scope, feed)
+	})
+	if sum.Interrupted = ctx.Err() != nil; err != nil && (!sum.Interrupted || !errors.Is(err, context.Canceled)) {
+		return sum, err
+	}
+	ctx = context.WithoutCancel(ctx)
+	if err := feed.catchUp(ctx); err != nil {
+		return sum, err
+	}
+	err = a.sumUp(ctx, &sum, shift, scope.Only(), feed.landed)
+	return sum, err
+}
+
+// preflight finds what would waste the night, before any quota is spent.
+func (a *App) preflight(ctx context.Context, agents []config.Agent, observer Observer) error {
+	var survey api.SurveyReply
+	group, ctx := errgroup.WithContext(ctx)
+	if len(agents) > 0 {
+		group.Go(func() error { return a.hands().Probe(ctx, agents) })
+	}
+	group.Go(func() (err error) {
+		survey, err = api.Survey.Call(ctx, a.operator(), api.None{})
+		return err
+	})
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	observer.Surveyed(survey)
+	return nil
+}
+
+// Try checks set-up, the project-wide checks and the configured agents, whose
+// names it returns. It does no work.
+func (a *App) Try(ctx context.Context, observer Observer) ([]string, error) {
+	settings, err := a.Config()
+	if err != nil {
+		return nil, err
+	}
+	if err := a.prepare(ctx); err != nil {
+		return nil, err
+	}
+	agents := configured(settings)
+	return names(agents), a.withCrew(ctx, func(ctx context.Context, _ *crew) error { return a.preflight(ctx, agents, observer) })
+}
+
+func (a *App) supervise(ctx context.Context, shift Shift, scope *worker.Scope, feed *feed) error {
+	var announced time.Time
+	return a.until(ctx, func() (bool, error) {
+		if err := feed.catchUp(ctx); err != nil || shift.Forever {
+			return false, err
+		}
+		outlook, err := api.Outlook.Call(ctx, a.operator(), api.OutlookRequest{Runners: names(shift.Agents), Only: scope.Only()})
+		if !outlook.Resume.IsZero() && !outlook.Resume.Equal(announced) {
+			announced = outlook.Resume
+			feed.observer.Paused(announced)
+		}
+		return !outlook.More, err
+	})
+}
+
+func (a *App) sumUp(ctx context.Context, sum *Summary, shift Shift, only, landed []task.ID) (err error) {
+	if sum.Status, err = a.Status(ctx); err != nil {
+		return err
+	}
+	return a.view(ctx, func(v *ledger.View) error {
+		snap, err := v.Snapshot()
+		if err != nil {
+			return err
+		}
+		s := a.restore(snap)
+		byID := map[task.ID]*task.Record{}
+		for _, r := range snap.Tasks {
+			byID[r.Spec.ID] = r
+		}
+		for _, id := range landed {
+			sum.Landed = append(sum.Landed, byID[id])
+		}
+		if shift.DryRun {
+			sum.Plan = s.Rehearse(names(shift.Agents), shift.Only, shift.Limit)
+			if shift.Limit > 0 && len(sum.Plan) == shift.Limit {
+				return nil
+			}
+		}
+		var open []task.Record
+		for _, r := range snap.Tasks {
+			now, _ := s.Task(r.Spec.ID) // a rehearsal has moved it on
+			if now.State != task.Landed && now.State != task.Closed && (len(only) == 0 || slices.Contains(only, now.Spec.ID)) {
+				open = append(open, now)
+			}
+		}
+		// Causes come before the tasks that merely wait for them.
+		order := []task.State{task.Review, task.Blocked, task.Draft, task.Verifying, task.Leased, task.Ready, task.Waiting}
+		slices.SortStableFunc(open, func(a, b task.Record) int { return slices.Index(order, a.State) - slices.Index(order, b.State) })
+		sum.Left = len(open)
+		for _, r := range open[:min(len(open), 2*shownStuck)] {
+			sum.Unfinished = append(sum.Unfinished, Explained{&r, s.Why(r.Spec.ID)})
+		}
+		return nil
+	})
+}

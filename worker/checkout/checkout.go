@@ -1,0 +1,182 @@
+package checkout
+
+import (
+	"archive/tar"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+
+	"github.com/towpath/towpath/internal/api"
+	"github.com/towpath/towpath/internal/git"
+	"github.com/towpath/towpath/internal/task"
+)
+
+// Checkout is a slot that this process has locked.
+type Checkout struct {
+	Slot int
+	// Dir holds the files.
+	Dir    string
+	Tenant *Tenant
+
+	yard     *Yard
+	home     string
+	lock     *flock.Flock
+	contents Contents
+	temp     string
+}
+
+// Close unlocks the slot, and leaves its files and its tenant.
+func (c *Checkout) Close() {
+	if c.temp != "" {
+		_ = removeAll(c.temp) // the system empties its temporary folder in time
+	}
+	_ = c.lock.Close() // the lock goes with the descriptor
+}
+
+// trusted is the repository through which towpath sees the checkout. What an
+// attempt adds goes no further than its objects, which the next Reset drops.
+func (c *Checkout) trusted() git.Repo {
+	repo := git.Own(filepath.Join(c.home, "git")).With("GIT_WORK_TREE=" + c.Dir)
+	repo.Cwd = c.Dir
+	return repo
+}
+
+func (c *Checkout) index() string { return filepath.Join(c.home, "index") }
+
+// Reset makes the checkout hold a commit's files, the copied files, and nothing else.
+func (c *Checkout) Reset(ctx context.Context, client *api.Client, space api.Workspace) error {
+	c.contents = Contents{Base: space.Base, Recipe: space.Recipe}
+	if err := c.yard.Fetch(ctx, client, space.Base); err != nil {
+		return err
+	}
+	err := c.refill(ctx, space.Base)
+	if err != nil && ctx.Err() == nil {
+		// An agent or a crash can leave anything behind, so start from nothing.
+		if err = errors.Join(removeAll(c.Dir), os.RemoveAll(c.index()), os.RemoveAll(c.index()+".lock")); err == nil {
+			err = c.refill(ctx, space.Base)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return c.copyIn(client.Open(ctx, space.Files))
+}
+
+func (c *Checkout) refill(ctx context.Context, base task.GitID) error {
+	repo := c.trusted().With("GIT_INDEX_FILE=" + c.index())
+	if err := errors.Join(os.MkdirAll(c.Dir, 0o755), c.newGitDir(repo.Dir, base)); err != nil {
+		return err
+	}
+	tracked, err := repo.Run(ctx, "ls-files", "-z")
+	if err != nil {
+		return err
+	}
+	if err := sweep(c.Dir, git.Fields(tracked)); err != nil {
+		return err
+	}
+	if _, err := repo.Run(ctx, "read-tree", "--reset", "-u", string(base)); err != nil {
+		return err
+	}
+	own := filepath.Join(c.Dir, ".git")
+	return errors.Join(c.newGitDir(own, base), copyIndex(c.index(), filepath.Join(own, "index")))
+}
+
+func (c *Checkout) newGitDir(dir string, head task.GitID) error {
+	if err := errors.Join(removeAll(dir), git.Init(dir, head, c.yard.objects.Dir)); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, "refs", "heads", "work"), []byte(head+"\n"), 0o600)
+}
+
+// copyIndex keeps the modification time, by which git tells the entries that it
+// must not trust.
+func copyIndex(from, to string) error {
+	info, err := os.Stat(from)
+	if err != nil {
+		return err
+	}
+	data, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	return errors.Join(os.WriteFile(to, data, 0o600), os.Chtimes(to, info.ModTime(), info.ModTime()))
+}
+
+// sweep removes all but the tracked files. Unlike `git clean`, it also removes
+// a .git inside a tracked folder.
+func sweep(root string, tracked []string) error {
+	isFile := make(map[string]bool, len(tracked))
+	for _, name := range tracked {
+		isFile[name] = true
+		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+			if _, seen := isFile[dir]; seen {
+				break
+			}
+			isFile[dir] = false
+		}
+	}
+	isFile["."] = false
+	return fs.WalkDir(os.DirFS(root), ".", func(name string, d fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		if file, known := isFile[name]; known && file != d.IsDir() {
+			return nil
+		}
+		if err := removeAll(filepath.Join(root, name)); err != nil || !d.IsDir() {
+			return err
+		}
+		return fs.SkipDir
+	})
+}
+
+// removeAll also removes read-only folders, such as a Go module cache's.
+func removeAll(dir string) error {
+	if os.RemoveAll(dir) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(dir, func(name string, d fs.DirEntry, _ error) error {
+		if d != nil && d.IsDir() {
+			_ = os.Chmod(name, 0o700) // RemoveAll reports what this could not help
+		}
+		return nil
+	})
+	return os.RemoveAll(dir)
+}
+
+// copyIn adds the files of an archive, except those that the commit has.
+func (c *Checkout) copyIn(archive io.Reader) error {
+	root, err := os.OpenRoot(c.Dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for files := tar.NewReader(archive); ; {
+		h, err := files.Next()
+		if err == io.EOF {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if err := root.MkdirAll(path.Dir(h.Name), 0o755); err != nil {
+			return err
+		}
+		f, err := root.OpenFile(h.Name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, h.FileInfo().Mode().Perm())
+		if errors.Is(err, fs.ErrExist) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		c.contents.Copied = append(c.contents.Copied, h.Name)
+		_, err = io.Copy(f, files)
+		if err := errors.Join(err, f.Close()); err != nil {
+			return err
+		}
+	}
+}

@@ -1,0 +1,89 @@
+package checkout
+
+import (
+	"cmp"
+	"context"
+	"hash/crc32"
+	"maps"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/towpath/towpath/internal/git"
+	"github.com/towpath/towpath/internal/task"
+	"github.com/towpath/towpath/worker/harness"
+	"github.com/towpath/towpath/worker/sandbox"
+)
+
+// Each project's ports are one of these blocks, which lie below the ports that
+// systems hand out by themselves.
+const (
+	firstPort    = 12000
+	blocks       = 20
+	blockSize    = 1000
+	portsPerSlot = 10
+)
+
+// Recipe returns the recipe that the checkout was made by.
+func (c *Checkout) Recipe() task.Recipe { return c.contents.Recipe }
+
+// OwnEnv returns the variables that are particular to this checkout.
+func (c *Checkout) OwnEnv() map[string]string {
+	block := int(crc32.ChecksumIEEE([]byte(c.yard.dir)) % blocks)
+	own := map[string]string{
+		"TOWPATH_SLOT": strconv.Itoa(c.Slot),
+		"TOWPATH_PORT": strconv.Itoa(firstPort + block*blockSize + (c.Slot-1)*portsPerSlot),
+	}
+	if t := c.Tenant; t != nil {
+		own["TOWPATH_TASK"], own["TOWPATH_ATTEMPT"] = string(t.Task), strconv.Itoa(t.Attempt)
+	}
+	env := maps.Clone(own)
+	for name, value := range c.contents.Recipe.Env {
+		env[name] = variable.ReplaceAllStringFunc(value, func(ref string) string {
+			name := ref[2 : len(ref)-1]
+			return cmp.Or(own[name], os.Getenv(name))
+		})
+	}
+	return env
+}
+
+// variable is the only form that a value under [env] expands, so that a
+// password may hold a dollar sign.
+var variable = regexp.MustCompile(`\$\{\w+\}`)
+
+// AgentEnv returns the whole environment for an agent in the checkout.
+func (c *Checkout) AgentEnv() []string { return c.env(os.Environ()) }
+
+// Env returns the whole environment for set-up and checks. They run an agent's
+// code, so they too get a billing key only if [env] names it.
+func (c *Checkout) Env() []string { return c.env(harness.WithoutBillingKeys(os.Environ())) }
+
+func (c *Checkout) env(inherited []string) []string {
+	env := slices.DeleteFunc(git.Environ(inherited), func(v string) bool {
+		name, _, _ := strings.Cut(v, "=")
+		return slices.Contains([]string{"TOWPATH_STATE", "TOWPATH_ACTOR", "TOWPATH_JOIN", "TOWPATH_TASK", "TOWPATH_ATTEMPT"}, name)
+	})
+	env = append(env, "GIT_CEILING_DIRECTORIES="+c.home)
+	for name, value := range c.OwnEnv() {
+		env = append(env, name+"="+value)
+	}
+	return env
+}
+
+// Start runs a command in the checkout, with a temporary folder of its own.
+func (c *Checkout) Start(ctx context.Context, cmd sandbox.Command) (sandbox.Exit, error) {
+	if c.temp == "" {
+		// It is not inside the slot, where its path would be too long for a socket.
+		var err error
+		if c.temp, err = os.MkdirTemp("", "towpath-"); err != nil {
+			return sandbox.Exit{}, err
+		}
+	}
+	cmd.Dir, cmd.Env = c.Dir, append(slices.Clip(cmd.Env), "TMPDIR="+c.temp)
+	return sandbox.Run(ctx, cmd)
+}
+
+// Confinement names the sandbox that [Checkout.Start] uses.
+func (c *Checkout) Confinement() task.Confinement { return task.Unconfined }

@@ -1,0 +1,159 @@
+// Package checkout makes the folders in which agents work and checks run.
+//
+// [NewYard] names a project's folders on this machine, and [Yard.Acquire] takes
+// one of them, a numbered slot. Slots are reused for speed, but after
+// [Checkout.Reset] one holds exactly a commit's files and the copied ones.
+//
+// A checkout has a .git of its own for the agent to use, which towpath writes
+// and never reads: its own commands use an index and a configuration that lie
+// outside the checkout. A slot with a [Tenant] may hold the only copy of some
+// work, so it is not handed out again until that tenant is cleared.
+package checkout
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"sync"
+
+	"github.com/gofrs/flock"
+
+	"github.com/towpath/towpath/internal/api"
+	"github.com/towpath/towpath/internal/git"
+	"github.com/towpath/towpath/internal/task"
+)
+
+// Yard is one project's checkouts on this machine, and the objects they share.
+type Yard struct {
+	dir     string
+	objects git.Repo
+
+	fetching sync.Mutex
+	fetched  map[task.GitID]bool
+}
+
+// NewYard returns the yard at dir, which is made when it is first needed.
+func NewYard(dir string) *Yard {
+	return &Yard{dir: dir, objects: git.Own(filepath.Join(dir, "objects.git")), fetched: map[task.GitID]bool{}}
+}
+
+// Acquire takes the free slot with the lowest number.
+func (y *Yard) Acquire() (*Checkout, error) {
+	for n := 1; ; n++ {
+		c, err := y.take(n)
+		if err != nil {
+			return nil, err
+		}
+		if c == nil {
+			continue
+		}
+		if c.Tenant == nil {
+			return c, nil
+		}
+		c.Close()
+	}
+}
+
+// take locks a slot, or returns nil if it is in use.
+func (y *Yard) take(n int) (*Checkout, error) {
+	c := &Checkout{Slot: n, yard: y, home: filepath.Join(y.dir, strconv.Itoa(n))}
+	// Tools such as Docker Compose name things after the folder, so each differs.
+	c.Dir = filepath.Join(c.home, fmt.Sprintf("slot-%d", n))
+	if err := os.MkdirAll(c.home, 0o700); err != nil {
+		return nil, err
+	}
+	c.lock = flock.New(filepath.Join(c.home, "lock"))
+	if locked, err := c.lock.TryLock(); !locked {
+		return nil, err
+	}
+	var err error
+	if c.Tenant, err = readTenant(c.home); err != nil {
+		c.Close()
+		return nil, err
+	}
+	if c.Tenant != nil {
+		c.contents = c.Tenant.Contents
+	}
+	return c, nil
+}
+
+// Tenanted locks and returns the slots whose tenant is wanted and that no
+// process is using.
+func (y *Yard) Tenanted(wanted func(*Tenant) bool) ([]*Checkout, error) {
+	entries, err := os.ReadDir(y.dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	var found []*Checkout
+	for _, e := range entries {
+		n, notSlot := strconv.Atoi(e.Name())
+		if notSlot != nil {
+			continue
+		}
+		// Looking before locking keeps this out of the way of the slot's user.
+		if t, _ := readTenant(filepath.Join(y.dir, e.Name())); t == nil || !wanted(t) {
+			continue
+		}
+		c, failed := y.take(n)
+		switch err = errors.Join(err, failed); {
+		case c != nil && c.Tenant != nil && wanted(c.Tenant):
+			found = append(found, c)
+		case c != nil:
+			c.Close()
+		}
+	}
+	return found, err
+}
+
+// Log creates the file for an attempt's agent output.
+func (y *Yard) Log(hold api.Hold) (*os.File, error) {
+	dir := filepath.Join(y.dir, "logs")
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	return os.OpenFile(filepath.Join(dir, fmt.Sprintf("lease-%d.log", hold.Fence)), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+}
+
+const maxFetched = 4096
+
+// Fetch gets a commit and its history from the coordinator, less what came
+// with the last one.
+func (y *Yard) Fetch(ctx context.Context, client *api.Client, commit task.GitID) error {
+	y.fetching.Lock()
+	defer y.fetching.Unlock()
+	// A commit's presence does not show that its files arrived too, so a note
+	// names the last one that is known to be whole.
+	note := filepath.Join(y.objects.Dir, "last")
+	last, _ := os.ReadFile(note) // without it, everything is fetched
+	if y.fetched[commit] || string(last) == string(commit) {
+		return nil
+	}
+	if err := y.initObjects(commit); err != nil {
+		return err
+	}
+	pack, err := api.Fetch.Call(ctx, client, api.FetchRequest{Want: commit, Haves: []task.GitID{task.GitID(last)}})
+	if err != nil {
+		return err
+	}
+	if err := y.objects.Unpack(ctx, client.Open(ctx, pack), false); err != nil {
+		return err
+	}
+	if len(y.fetched) >= maxFetched {
+		clear(y.fetched)
+	}
+	y.fetched[commit] = true
+	return os.WriteFile(note, []byte(commit), 0o600)
+}
+
+func (y *Yard) initObjects(sample task.GitID) error {
+	lock := flock.New(filepath.Join(y.dir, "lock"))
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer lock.Close()
+	return git.Init(y.objects.Dir, sample)
+}

@@ -1,0 +1,66 @@
+package worker
+
+import (
+	"context"
+	"errors"
+
+	"github.com/towpath/towpath/internal/api"
+	"github.com/towpath/towpath/internal/task"
+	"github.com/towpath/towpath/worker/checkout"
+)
+
+// Claim is a task that a person has leased, with its checkout.
+type Claim struct {
+	*api.Job
+	Dir string
+	Env map[string]string
+}
+
+// Claim leases a task for work by hand and sets up a checkout, which stays
+// reserved after this process has gone.
+func (w *Worker) Claim(ctx context.Context, want api.Want) (Claim, error) {
+	saving, cancel := lingering(ctx)
+	defer cancel()
+	reply, err := api.Pull.Call(saving, w.Client, api.PullRequest{Want: &want})
+	if err != nil {
+		return Claim{}, err
+	}
+	if reply.Job == nil {
+		return Claim{}, task.Refuse(task.NotEligible, "%s", reply.Idle)
+	}
+	a, err := w.begin(ctx, reply.Job)
+	if err != nil {
+		return Claim{}, err
+	}
+	if a.Account.Outcome != "" {
+		w.teardown(ctx, a.Checkout)
+		_, err := w.report(saving, a, nil)
+		return Claim{}, errors.Join(errors.New(a.Account.Detail), err)
+	}
+	defer a.Checkout.Close()
+	return Claim{reply.Job, a.Checkout.Dir, a.Checkout.OwnEnv()}, nil
+}
+
+// Renew shows a claim's checkout to the coordinator as progress.
+func (w *Worker) Renew(ctx context.Context, c *checkout.Checkout) (api.BeatReply, error) {
+	tree, err := c.Progress(ctx)
+	if err != nil {
+		return api.BeatReply{}, err
+	}
+	return api.Heartbeat.Call(ctx, w.Client, api.Beat{Hold: c.Tenant.Hold, Tree: tree})
+}
+
+// HandIn reports a claim's work as it stands, as done or as released. The
+// checkout stays reserved, so the person can go on in it if the work comes back.
+func (w *Worker) HandIn(ctx context.Context, c *checkout.Checkout, outcome task.Outcome) (late bool, err error) {
+	a := &Attempt{Report: api.Report{Hold: c.Tenant.Hold, Account: task.Account{Ending: task.Ending{Outcome: outcome}}}, Checkout: c}
+	a.take(ctx)
+	reply, err := w.send(ctx, a, nil)
+	return reply.Late, err
+}
+
+// Leave runs teardown in a claim's checkout and frees its slot.
+func (w *Worker) Leave(ctx context.Context, c *checkout.Checkout) error {
+	w.teardown(ctx, c)
+	return c.Vacate()
+}
