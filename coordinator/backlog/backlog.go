@@ -7,7 +7,6 @@
 package backlog
 
 import (
-	"bytes"
 	"fmt"
 	"regexp"
 	"slices"
@@ -89,13 +88,15 @@ func decode(r *report, data []byte) (string, error) {
 	if err != nil {
 		return "", r.errorf(0, "%v; save the file as UTF-8", err)
 	}
-	n := 0
-	for line := range bytes.Lines(data) {
-		if n++; !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
-			return "", r.errorf(n, "this is not UTF-8 text; save the file as UTF-8")
-		}
+	text := strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n") + "\n"
+	lineOf := func(offset int) int { return 1 + strings.Count(text[:offset], "\n") }
+	if !utf8.ValidString(text) || strings.Contains(text, "\x00") {
+		return "", r.errorf(lineOf(strings.IndexAny(text, "\x00\ufffd")), "this is not UTF-8 text; save the file as UTF-8")
 	}
-	return strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n") + "\n", nil
+	if i := strings.IndexByte(text, '\x1b'); i >= 0 {
+		return "", r.errorf(lineOf(i), "this line holds a terminal escape code, which can hide a heading or a label; remove it")
+	}
+	return text, nil
 }
 
 const idRule = "up to 64 letters, digits, dots, dashes and underscores, starting with a letter or digit"
@@ -126,6 +127,9 @@ func link(r *report, entries []task.Entry) error {
 
 // distinct removes repeats in place and keeps the order.
 func distinct[T comparable](list []T) []T {
+	if len(list) < 2 {
+		return list
+	}
 	seen := map[T]bool{}
 	return slices.DeleteFunc(list, func(v T) bool {
 		repeat := seen[v]

@@ -110,7 +110,7 @@ func (d *draft) take(b block) bool {
 		return false
 	}
 	d.deep = d.deep || d.under(b)
-	if n := len(d.items); b.kind == continuation && n > 0 && !(isSpan(d.items[n-1].text) && isSpan(b.text)) {
+	if n := len(d.items); b.kind == continuation && n > 0 && (!isSpan(d.items[n-1].text) || !isSpan(b.text)) {
 		d.items[n-1].wrapped = append(d.items[n-1].wrapped, b.text)
 	} else {
 		d.items = append(d.items, item{block: b})

@@ -140,8 +140,15 @@ func (d *draft) appendPaths(paths []string, it item) ([]string, error) {
 	return paths, nil
 }
 
+// outside takes a clean path, and looks at each alternative in braces too.
+func outside(name string) bool {
+	first, _, _ := strings.Cut(name, "/")
+	drive := len(first) == 2 && first[1] == ':'
+	return first == "" || first == ".." || first == "~" || drive ||
+		strings.HasPrefix(name, "{/") || strings.Contains(name, "{../") || strings.Contains(name, ",../")
+}
+
 var (
-	outside    = regexp.MustCompile(`^(/|(\.\.|~|[A-Za-z]:)(/|$))|[{,](/|\.\./)`).MatchString
 	lineNumber = regexp.MustCompile(`:\d+([-:]\d+)?$`)
 	boldName   = regexp.MustCompile(`^\*\*([^*/][^*]*[^*/])\*\*$`)
 )
@@ -154,12 +161,15 @@ func unmark(name string) string {
 	if base := path.Base(name); name == "." || base != ".." && base != "." {
 		name = strings.TrimSuffix(name, ".")
 	}
-	if !strings.ContainsAny(name, `*:\"'“”`) {
-		return name
+	name = strings.Trim(name, `"'“”`)
+	if m := boldName.FindStringSubmatch(name); m != nil {
+		name = m[1]
 	}
-	name = lineNumber.ReplaceAllString(boldName.ReplaceAllString(strings.Trim(name, `"'“”`), "$1"), "")
+	if strings.Contains(name, ":") {
+		name = lineNumber.ReplaceAllString(name, "")
+	}
 	// Formatters escape these marks. Among forward slashes, a backslash is no separator.
-	if strings.Contains(name, "/") || strings.HasPrefix(name, `\_`) || strings.HasPrefix(name, `\*`) {
+	if strings.Contains(name, `\`) && strings.Contains(name, "/") || strings.HasPrefix(name, `\_`) || strings.HasPrefix(name, `\*`) {
 		name = strings.NewReplacer(`\_`, "_", `\*`, "*", `\[`, "[", `\]`, "]").Replace(name)
 	}
 	return name

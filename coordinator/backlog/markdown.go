@@ -32,7 +32,7 @@ type section struct {
 }
 
 func sections(blocks []block) []section {
-	list := []section{{}}
+	list := make([]section, 1, 1+len(blocks)/8)
 	start := 0
 	for i, b := range blocks {
 		if b.kind == heading {
@@ -134,7 +134,7 @@ func (m *markdown) heading(s section, fields int) error {
 func (m *markdown) body(s section) error {
 	for _, b := range s.body {
 		if b.kind != fence && b.kind != verbatim && strings.HasPrefix(b.text, "##") && cramped(b.text) {
-			return m.errorf(b.line, "this is not a heading; put a space after the # marks")
+			return m.errorf(b.line, "this is not a heading; put a plain space, not a no-break one, after the # marks")
 		}
 		if m.draft == nil {
 			continue
