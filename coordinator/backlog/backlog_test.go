@@ -242,3 +242,10 @@ func BenchmarkRead(b *testing.B) {
 		})
 	}
 }
+
+func TestTheFilesTitleIsNoTask(t *testing.T) {
+	read, err := backlog.Read("backlog.md", []byte("# shop: backlog\n\nAbout.\n\n## cart: Add a cart\n"))
+	if err != nil || len(read.Entries) != 1 || read.Entries[0].ID != "cart" || len(read.Warnings) > 0 {
+		t.Errorf("got %+v, %v", read, err)
+	}
+}

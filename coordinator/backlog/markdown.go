@@ -69,7 +69,11 @@ func readMarkdown(r *report, source string) ([]task.Entry, error) {
 	m := markdown{report: r, entries: make([]task.Entry, 0, len(all))}
 	for i, s := range all {
 		fields := s.firstField()
-		if next := all[min(i+1, len(all)-1)]; fields == 0 && s.line > 0 && next.depth > s.depth && next.label.field != noField && s.depth > 1 {
+		next := all[min(i+1, len(all)-1)]
+		if i == 1 && s.depth == 1 && fields == 0 && next.depth > 1 && next.label.field == noField && !numberedID(s.text) {
+			s.text = strings.NewReplacer(":", "", "：", "").Replace(s.text) // the file's title, such as "shop: backlog"
+		}
+		if fields == 0 && s.line > 0 && next.depth > s.depth && next.label.field != noField && s.depth > 1 {
 			fields = next.line
 		}
 		if err := m.heading(s, fields); err != nil {

@@ -93,7 +93,7 @@ func (s *State) whyNothing(t taker) string {
 		return fmt.Sprintf("%s cannot be taken: %s", first.Spec.ID, s.whyReady(first, t))
 	case first != nil:
 		return fmt.Sprintf("%s is %s: %s", first.Spec.ID, first.State, s.Why(first.Spec.ID))
-	case len(s.tasks) == 0:
+	case Tally(s.project.Counts) == "":
 		return "there are no tasks; `towpath import FILE` adds some"
 	}
 	return "no task is ready (" + Tally(s.project.Counts) + ")"

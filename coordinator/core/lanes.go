@@ -3,6 +3,8 @@ package core
 import (
 	"cmp"
 	"container/heap"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/towpath/towpath/internal/task"
@@ -117,6 +119,32 @@ func (s *State) head(l *lane) *node {
 		s.enqueue(n, key)
 	}
 	return nil
+}
+
+func (s *State) front() []task.ID {
+	best := map[class]*node{}
+	for key, l := range s.lanes {
+		if n := s.head(l); n != nil && (best[key.class] == nil || s.compare(n, best[key.class]) < 0) {
+			best[key.class] = n
+		}
+	}
+	var ids []task.ID
+	for _, n := range slices.SortedFunc(maps.Values(best), compareInClass) {
+		ids = append(ids, n.Spec.ID)
+	}
+	return ids
+}
+
+// Preview builds a State that answers [State.Next] for a person as the whole
+// one would, from a Snapshot that has only the Front and the tasks with locks.
+func Preview(snap Snapshot) *State {
+	s := Restore(snap)
+	for i, id := range snap.Project.Front {
+		n := s.tasks[id]
+		n.chain = len(s.order) + len(snap.Project.Front) - i // stands in for the dependents left out
+		heap.Fix(n.lane, n.index)
+	}
+	return s
 }
 
 // compare orders ready tasks: priority, then work that fewer kinds of runner

@@ -37,6 +37,9 @@ type Project struct {
 	// Due is when the first claim by hand runs out. A reader that finds it past
 	// must have a coordinator reap that claim before it trusts the rest.
 	Due time.Time `json:"due,omitzero"`
+	// Front has the first task of each risk class that nothing locks out, in the
+	// order in which they would be taken. See [Preview].
+	Front []task.ID `json:"front,omitempty"`
 }
 
 // State is a project in memory. It is not safe for concurrent use.
@@ -104,9 +107,8 @@ func Restore(snap Snapshot) *State {
 		lanes:   map[laneKey]*lane{},
 		changed: newChanges(),
 	}
-	if s.project.Counts == nil {
-		s.project.Counts = map[task.State]int{}
-	}
+	s.project.Counts = map[task.State]int{}
+	maps.Copy(s.project.Counts, snap.Project.Counts)
 	for _, r := range snap.Runners {
 		s.runners[r.Name] = r
 	}
@@ -139,6 +141,7 @@ func (s *State) Events() []Event {
 // Changes returns what events have altered since it was last called. The
 // result points into the State and is valid until the next command.
 func (s *State) Changes() Snapshot {
+	s.project.Front = s.front()
 	snap := Snapshot{
 		Project: s.project,
 		Runners: slices.Collect(maps.Keys(s.changed.runners)),

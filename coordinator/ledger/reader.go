@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/towpath/towpath/coordinator/core"
@@ -150,12 +151,30 @@ func (v *View) Snapshot() (core.Snapshot, error) {
 // Around returns the part of the projection that explains one task: the task,
 // its prerequisites, and the tasks that hold locks.
 func (v *View) Around(t *task.Record) (core.Snapshot, error) {
+	return v.part(append([]task.ID{t.Spec.ID}, t.Spec.DependsOn...))
+}
+
+// Front returns the part of the projection that [core.Preview] needs, and one
+// more ready task, for when all are locked out and someone asks why.
+func (v *View) Front() (core.Snapshot, error) {
+	ready, err := v.Tasks(task.Ready, 1)
+	if err != nil {
+		return core.Snapshot{}, err
+	}
+	ids := slices.Clone(v.Project.Front)
+	for _, r := range ready {
+		ids = append(ids, r.Spec.ID)
+	}
+	return v.part(ids)
+}
+
+func (v *View) part(ids []task.ID) (core.Snapshot, error) {
 	snap, err := v.Fleet()
 	if err != nil {
 		return snap, err
 	}
-	ids := append([]task.ID{t.Spec.ID}, t.Spec.DependsOn...)
-	snap.Tasks, err = records[task.Record](v.tx, `SELECT record FROM tasks
-		WHERE id IN (SELECT value FROM json_each(?)) OR state IN ('leased', 'verifying') ORDER BY position`, column[[]task.ID]{&ids})
+	snap.Tasks, err = records[task.Record](v.tx, `SELECT record FROM tasks WHERE position IN (
+		SELECT position FROM tasks WHERE id IN (SELECT value FROM json_each(?))
+		UNION SELECT position FROM tasks WHERE state IN ('leased', 'verifying')) ORDER BY position`, column[[]task.ID]{&ids})
 	return snap, err
 }

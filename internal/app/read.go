@@ -55,8 +55,12 @@ func (a *App) view(ctx context.Context, read func(*ledger.View) error) error {
 // restore builds a state of which nothing is stored, to ask the rules with.
 func (a *App) restore(snap core.Snapshot) *core.State {
 	s := core.Restore(snap)
-	s.Begin(core.Origin{At: time.Now(), Actor: a.Actor, Operator: true})
+	s.Begin(a.origin())
 	return s
+}
+
+func (a *App) origin() core.Origin {
+	return core.Origin{At: time.Now(), Actor: a.Actor, Operator: true}
 }
 
 // Tasks returns the tasks in a state, or in any if it is empty, up to a limit
@@ -151,12 +155,21 @@ func (a *App) Next(ctx context.Context, ceiling task.Ceiling) (r task.Record, er
 		return r, err
 	}
 	err = a.view(ctx, func(v *ledger.View) error {
-		snap, err := v.Snapshot()
+		snap, err := v.Front()
 		if err != nil {
 			return err
 		}
-		s := a.restore(snap)
+		s := core.Preview(snap)
+		s.Begin(a.origin())
 		s.Configure(settings.Policy, settings.Runners) // as a claim would first
+		if _, _, changed := core.Find[*core.Configured](s.Events()); changed {
+			// New settings can change which tasks are ready at all.
+			if snap, err = v.Snapshot(); err != nil {
+				return err
+			}
+			s = a.restore(snap)
+			s.Configure(settings.Policy, settings.Runners)
+		}
 		r, err = s.Next(core.Want{Ceiling: ceiling})
 		return err
 	})

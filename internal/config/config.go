@@ -26,7 +26,6 @@ type Config struct {
 	// clean, slash-separated globs relative to the repository's root.
 	Setup, Teardown, Copy, Checks, Protected []string
 	Lease, Liveness, CheckTimeout            time.Duration
-	// Verifiers is 0 when only remote verifiers are to run checks.
 	Verifiers int
 	// Judge is an agent's name, NoJudge, or empty to let towpath choose. The
 	// agent may be another machine's, so Load does not look it up.
@@ -144,7 +143,7 @@ func (l *loader) set(s setting) (err error) {
 	case "check_timeout":
 		l.CheckTimeout, err = s.duration()
 	case "verifiers":
-		l.Verifiers, err = s.integer(0, maxSlots)
+		l.Verifiers, err = s.integer(1, maxSlots)
 	case "judge":
 		l.Judge, err = s.name()
 	case "env":
