@@ -2,7 +2,9 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -30,8 +32,8 @@ func (c *cli) demo() *cobra.Command {
 				return err
 			}
 		}
-		if entries, _ := os.ReadDir(dir); len(entries) > 0 {
-			return task.Refuse(task.BadInput, "%s is not empty; give --dir a new folder", dir)
+		if entries, err := os.ReadDir(dir); len(entries) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return task.Refuse(task.BadInput, "%s is not an empty folder; give --dir a new folder", dir)
 		}
 		if err := demo.Create(ctx, dir); err != nil {
 			return err
@@ -85,7 +87,7 @@ func (c *cli) playDemo(ctx context.Context, a *app.App, dir string) (err error) 
 	} else {
 		c.reportShift(shift, sum)
 		c.out.heading("Verified %s offline. False \"done\" caught: %d.", count(len(sum.Landed), "proof"), caught)
-		c.out.say(normal, "To look around:\n  cd %s\n  git log --oneline %s\n  towpath show T001", a.Repo, land.Branch)
+		c.out.say(normal, "To look around:\n  cd %s\n  git log --oneline %s\n  towpath show T001", shellWord(a.Repo), land.Branch)
 	}
 	if sum.Left > 0 {
 		return exitAttention

@@ -26,6 +26,7 @@ func (c *cli) importBacklog() *cobra.Command {
 		case err != nil:
 			return err
 		case c.json:
+			reply.Warnings = list(reply.Warnings)
 			c.emit(struct {
 				schema
 				api.ImportReply

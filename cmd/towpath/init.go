@@ -55,15 +55,21 @@ func (c *cli) init() *cobra.Command {
 		}
 
 		progress := c.newProgress(ctx, a)
-		defer progress.close()
 		agents, err := a.Try(ctx, progress)
+		progress.close()
 		if err != nil {
 			return err
 		}
-		next := "towpath run backlog.md --dry-run"
+		backlog := "BACKLOG"
+		if _, err := os.Stat(filepath.Join(a.Repo, "backlog.md")); err == nil {
+			backlog = shellWord(fromHere(filepath.Join(a.Repo, "backlog.md")))
+		} else {
+			c.err.say(normal, "there is no backlog.md; `towpath init --sample` writes one to start from")
+		}
+		next := "towpath run " + backlog + " --dry-run"
 		if len(agents) == 0 {
 			c.err.say(yellow, "no agent is set up: install Claude Code or Codex, or add your own under [agents] in %s", config.FileName)
-			next = "towpath import backlog.md"
+			next = "towpath import " + backlog
 		}
 		if c.json {
 			c.emit(struct {
@@ -78,4 +84,16 @@ func (c *cli) init() *cobra.Command {
 		return nil
 	})
 	return cmd
+}
+
+// fromHere returns the way from the current folder to a path that holds no links.
+func fromHere(path string) string {
+	here, err := os.Getwd()
+	if err == nil {
+		here, err = filepath.EvalSymlinks(here)
+	}
+	if rel, noWay := filepath.Rel(here, path); err == nil && noWay == nil {
+		return rel
+	}
+	return path
 }

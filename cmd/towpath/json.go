@@ -2,7 +2,9 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/towpath/towpath/internal/task"
@@ -23,9 +25,19 @@ type document interface{ versioned() }
 func (schema) versioned() {}
 
 func (c *cli) emit(d document) {
-	encoder := json.NewEncoder(c.out.w)
+	var encoded, safe strings.Builder
+	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(d) // plain data encodes, and there is nowhere to report that printing failed
+	_ = encoder.Encode(d) // plain data always encodes
+	// JSON leaves some controls as they are, and it too is read on terminals.
+	for _, r := range encoded.String() {
+		if steers(r) {
+			fmt.Fprintf(&safe, `\u%04x`, r)
+		} else {
+			safe.WriteRune(r)
+		}
+	}
+	c.out.write(safe.String())
 }
 
 // list keeps an empty list from becoming null.

@@ -13,7 +13,6 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"slices"
 	"syscall"
 
@@ -48,6 +47,7 @@ func main() {
 type cli struct {
 	out, err *printer
 	json     bool
+	version  bool
 	dir      string
 	options  app.Options
 	// started is true once the command line has been understood.
@@ -103,10 +103,10 @@ func (c *cli) root() *cobra.Command {
 		Use:           "towpath",
 		Short:         "Give a backlog to your coding agents, and land only the work that is proven",
 		Example:       "  towpath demo\n  towpath run backlog.md --agent claude --agent codex",
-		Version:       version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
+	root.Flags().BoolVar(&c.version, "version", false, "print the version")
 	flags := root.PersistentFlags()
 	flags.BoolVar(&c.json, "json", false, "print one JSON object")
 	flags.StringVar(&c.options.State, "state", "", "keep the ledger and keys in `DIR` (or TOWPATH_STATE)")
@@ -129,14 +129,10 @@ func (c *cli) root() *cobra.Command {
 			root.AddCommand(cmd)
 		}
 	}
+	root.SetHelpCommand(help())
+	root.InitDefaultCompletionCmd()
+	c.strict(root)
 	return root
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }
 
 type runE = func(*cobra.Command, []string) error

@@ -52,7 +52,7 @@ func (c *cli) next() *cobra.Command {
 		Example: "  towpath next --max-blast 2 --max-review-risk 2\n  while towpath next -q; do ./one-task.sh; done",
 		Args:    cobra.NoArgs,
 	}
-	cmd.Flags().BoolVarP(&quiet, "quiet", "q", false, "print no task, and let the exit code tell")
+	cmd.Flags().BoolVarP(&quiet, "quiet", "q", false, "print nothing, and let the exit code tell")
 	readCeiling := ceilingFlags(cmd)
 	cmd.RunE = c.inProject(func(ctx context.Context, a *app.App, _ []string) error {
 		ceiling, err := readCeiling()
@@ -61,6 +61,8 @@ func (c *cli) next() *cobra.Command {
 		}
 		r, err := a.Next(ctx, ceiling)
 		switch {
+		case task.Refused(err, task.NotEligible) && quiet && !c.json:
+			return exitAttention
 		case task.Refused(err, task.NotEligible):
 			return c.nothingEligible(err)
 		case err != nil:

@@ -66,10 +66,15 @@ func newPrinter(f *os.File) *printer {
 	return p
 }
 
+// steers reports whether a terminal would obey r rather than show it.
+func steers(r rune) bool {
+	return r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r))
+}
+
 // clean leaves text as text: no escape sequences, controls or direction overrides.
 func clean(s string) string {
 	return strings.Map(func(r rune) rune {
-		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+		if steers(r) {
 			return -1
 		}
 		return r
@@ -115,7 +120,7 @@ func (p *printer) layout(indent string, rows [][]cell) []string {
 	var widths []int
 	for _, row := range rows {
 		for i := range row {
-			row[i].text, _, _ = strings.Cut(clean(row[i].text), "\n")
+			row[i].text, _, _ = strings.Cut(strings.ReplaceAll(clean(row[i].text), "\t", " "), "\n")
 			if i == len(widths) {
 				widths = append(widths, 0)
 			}
@@ -160,12 +165,14 @@ func (p *printer) setFooter(lines []string) {
 	p.redraw("", lines)
 }
 
+// redraw leaves the cursor on the footer's first line, so that erasing the footer
+// needs no count of lines, which typing or a resized window would make wrong.
 func (p *printer) redraw(above string, footer []string) {
 	if len(p.footer) > 0 {
-		above = "\r" + ansi.CursorUp(len(p.footer)) + ansi.EraseScreenBelow + above
+		above = "\r" + ansi.EraseScreenBelow + above
 	}
-	for _, line := range footer {
-		above += line + "\n"
+	if len(footer) > 0 {
+		above += strings.Join(footer, "\n") + "\n" + ansi.CursorUp(len(footer))
 	}
 	p.footer = footer
 	_, _ = io.WriteString(p.w, above) // there is nowhere to report that printing failed
@@ -177,6 +184,16 @@ func clock(t time.Time) string {
 		return t.Format(time.TimeOnly)
 	}
 	return t.Format(time.DateTime)
+}
+
+// shellWord quotes a path, where it must be, for a command that the person will paste.
+func shellWord(path string) string {
+	if !strings.ContainsFunc(path, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("/._-", r)
+	}) {
+		return path
+	}
+	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
 }
 
 func since(t time.Time) string { return time.Since(t).Truncate(time.Second).String() }

@@ -45,12 +45,16 @@ type progress struct {
 func (c *cli) newProgress(ctx context.Context, a *app.App) *progress {
 	// Agents must not be cut off because a pipe or a terminal has closed.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	if c.err.terminal {
+		c.err.setFooter([]string{"", c.err.paint(faint, "trying the agents, set-up and checks…")})
+	}
 	return &progress{to: c.err, status: func() (app.Status, error) { return a.Status(ctx) }}
 }
 
 func (p *progress) close() { p.to.setFooter(nil) }
 
 func (p *progress) Surveyed(s api.SurveyReply) {
+	p.to.setFooter(nil)
 	for _, r := range s.Results {
 		if r.Passed() {
 			p.to.say(normal, "on %s, `%s` passes", s.Tip.Short(), r.Command)
@@ -100,7 +104,16 @@ func eventStyle(e core.Event) (s style, shown bool) {
 
 // describe words an event in one line.
 func describe(e core.Event) string {
-	line, _, _ := strings.Cut(fmt.Sprintf("%s %s %s", e.Task, e.Body.Kind(), e.Body), "\n")
+	words := fmt.Sprintf("%s %s %s", e.Task, e.Body.Kind(), e.Body)
+	switch b := e.Body.(type) {
+	case *core.Paused:
+		if b.Stopped {
+			words = b.String()
+		}
+	case *core.Judged, *core.Ended: // they begin with the outcome, which says more than the kind
+		words = fmt.Sprintf("%s %s", e.Task, e.Body)
+	}
+	line, _, _ := strings.Cut(words, "\n")
 	return strings.TrimSpace(line)
 }
 

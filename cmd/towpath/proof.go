@@ -17,8 +17,6 @@ func (c *cli) proof() *cobra.Command {
 		Use:     "proof",
 		Short:   "Export and verify the signed proofs of landed work",
 		Example: "  towpath proof export T002 --out t002\n  towpath proof key > coordinator.pub\n  towpath proof verify t002 --key coordinator.pub",
-		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(c.proofExport(), c.proofVerify(), c.proofKey())
 	return cmd
@@ -68,6 +66,9 @@ func (c *cli) proofVerify() *cobra.Command {
 		key, err := os.ReadFile(keyFile)
 		if err != nil {
 			return task.Refuse(task.BadInput, "--key: %v", err)
+		}
+		if info, err := os.Stat(args[0]); err != nil || !info.IsDir() {
+			return task.Refuse(task.BadInput, "%s is not a folder; give one that `towpath proof export ID --out DIR` wrote", args[0])
 		}
 		export, err := proof.ReadExport(args[0])
 		if err != nil {

@@ -23,8 +23,8 @@ work that needs you.`,
 		Example: "  towpath run backlog.md --agent claude --agent codex\n  towpath run backlog.md --dry-run\n  towpath run --limit 1",
 		Args:    cobra.MaximumNArgs(1),
 	}
-	cmd.Flags().StringSliceVar(&agents, "agent", nil, "work with the agent `NAME`; may be repeated (default: every configured one)")
-	cmd.Flags().StringSliceVar(&only, "only", nil, "work only on the task `ID`; may be repeated")
+	cmd.Flags().StringArrayVar(&agents, "agent", nil, "work with the agent `NAME`; may be repeated (default: every configured one)")
+	cmd.Flags().StringArrayVar(&only, "only", nil, "work only on the task `ID`; may be repeated")
 	cmd.Flags().IntVar(&shift.Limit, "limit", 0, "start at most `N` tasks")
 	cmd.Flags().BoolVar(&shift.DryRun, "dry-run", false, "import and check, show who would take what, and start no agent")
 	cmd.RunE = c.inProject(func(ctx context.Context, a *app.App, args []string) (err error) {
@@ -62,5 +62,15 @@ func (c *cli) shift(ctx context.Context, a *app.App, shift app.Shift) (app.Summa
 	c.introduce(shift.Agents)
 	progress := c.newProgress(ctx, a)
 	defer progress.close()
-	return a.Run(ctx, shift, progress)
+	// Saving the agents' work takes a moment, in which Ctrl-C must not seem ignored.
+	said := make(chan struct{})
+	cancel := context.AfterFunc(ctx, func() {
+		defer close(said)
+		c.err.say(yellow, "stopping the agents and saving their work")
+	})
+	sum, err := a.Run(ctx, shift, progress)
+	if !cancel() {
+		<-said
+	}
+	return sum, err
 }

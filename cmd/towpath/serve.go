@@ -29,6 +29,7 @@ func (c *cli) serve() *cobra.Command {
 		progress := c.newProgress(ctx, a)
 		defer progress.close()
 		return a.Serve(ctx, address, progress, func(url string) {
+			progress.close()
 			if c.json {
 				c.emit(struct {
 					schema

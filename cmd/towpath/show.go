@@ -74,7 +74,7 @@ func (c *cli) show() *cobra.Command {
 			c.out.quote(attempt.Account.Detail)
 			c.printFindings(attempt.Findings)
 			if attempt.Work != "" && attempt.Outcome != task.OutcomeLanded {
-				c.out.say(faint, "  its work: git fetch %s %s && git show FETCH_HEAD", a.State.Mirror(), land.WorkRef(attempt.Work))
+				c.out.say(faint, "  its work: git fetch %s %s && git show FETCH_HEAD", shellWord(a.State.Mirror()), land.WorkRef(attempt.Work))
 			}
 			if attempt.Account.Log != "" {
 				c.out.say(faint, "  its output: %s", attempt.Account.Log)
@@ -87,7 +87,11 @@ func (c *cli) show() *cobra.Command {
 func (c *cli) printSpec(t app.Explained) {
 	s := t.Spec
 	c.out.say(bold, "%s: %s", s.ID, s.Title)
-	c.out.say(styleOf(t.State), "%s: %s", t.State, strings.TrimPrefix(t.Why, "landed "))
+	if strings.HasPrefix(t.Why, string(t.State)) {
+		c.out.say(styleOf(t.State), "%s", t.Why)
+	} else {
+		c.out.say(styleOf(t.State), "%s: %s", t.State, t.Why)
+	}
 	var rows [][]cell
 	add := func(label string, values ...string) {
 		for _, value := range values {
@@ -98,6 +102,9 @@ func (c *cli) printSpec(t app.Explained) {
 	}
 	if t.State == task.Landed {
 		add("evidence", string(t.Landing.Evidence))
+	}
+	if last := t.Last(); t.State == task.Leased && last.ByHand() {
+		add("until", clock(last.Deadline))
 	}
 	add("type", string(s.Type)+", priority "+string(s.Priority))
 	add("risk", s.Risk.String())

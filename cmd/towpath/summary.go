@@ -48,6 +48,15 @@ func summaryToJSON(shift app.Shift, sum app.Summary) summaryJSON {
 		for _, agent := range shift.Agents {
 			s.Next += " --agent " + agent.Name
 		}
+		// A cautious try that is not over stays cautious.
+		if shift.DryRun || sum.Interrupted {
+			for _, id := range shift.Only {
+				s.Next += " --only " + string(id)
+			}
+			if shift.Limit > 0 {
+				s.Next += fmt.Sprint(" --limit ", shift.Limit)
+			}
+		}
 	}
 	for _, r := range sum.Landed {
 		s.Landed = append(s.Landed, landedJSON{r.Spec.ID, r.Spec.Title, r.Last().Runner, r.Landing.Commit, r.Landing.Evidence})
@@ -153,6 +162,8 @@ func nextCommand(s app.Status) string {
 		return "towpath run"
 	case len(s.Stuck) > 0:
 		return fmt.Sprintf("towpath show %s", s.Stuck[0].Spec.ID)
+	case len(s.Active) > 0 && s.Active[0].Last().ByHand() && counts[task.Ready] == 0:
+		return fmt.Sprintf("towpath submit %s", s.Active[0].Spec.ID)
 	case counts[task.Ready]+counts[task.Verifying]+counts[task.Leased] > 0:
 		return "towpath run"
 	case line.Tip != line.Base:

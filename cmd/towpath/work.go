@@ -17,7 +17,7 @@ func (c *cli) work() *cobra.Command {
 		Example: "  towpath work --agent codex\n  towpath work --drain",
 		Args:    cobra.NoArgs,
 	}
-	cmd.Flags().StringSliceVar(&agents, "agent", nil, "work with the agent `NAME`; may be repeated (default: every configured one)")
+	cmd.Flags().StringArrayVar(&agents, "agent", nil, "work with the agent `NAME`; may be repeated (default: every configured one)")
 	cmd.Flags().BoolVar(&drain, "drain", false, "exit when there is nothing left for these agents")
 	cmd.RunE = c.inProject(func(ctx context.Context, a *app.App, _ []string) (err error) {
 		shift := app.Shift{Forever: !drain}
