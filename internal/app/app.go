@@ -60,9 +60,16 @@ func Open(ctx context.Context, dir string, o Options) (*App, error) {
 	}
 	return &App{
 		Project: p, Actor: actor, log: o.Log, yard: checkout.NewYard(p.Yard), seat: newSeat(p),
-		Config:  sync.OnceValues(func() (config.Config, error) { return config.Load(p.Repo) }),
+		Config:  sync.OnceValues(p.settings),
 		clients: map[api.Identity]*api.Client{},
 	}, nil
+}
+
+func (p Project) settings() (config.Config, error) {
+	if !exists(p.Repo) {
+		return config.Config{}, task.Refuse(task.BadInput, "the repository is no longer at %s; if it has moved, type `towpath status` there, then try again", p.Repo)
+	}
+	return config.Load(p.Repo)
 }
 
 // resolveActor is the one place that decides who is acting.

@@ -124,6 +124,8 @@ func (r Repo) Stream(ctx context.Context, in io.Reader, out io.Writer, args ...s
 		return nil
 	case ctx.Err() != nil:
 		return ctx.Err()
+	case cmd.ProcessState == nil && cmd.Dir != "": // a missing folder is reported as a missing git
+		fmt.Fprintf(&stderr, "it could not start in %s: %v", cmd.Dir, err)
 	case stderr.Len() == 0:
 		stderr.WriteString(err.Error())
 	}

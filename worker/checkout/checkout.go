@@ -70,14 +70,24 @@ func (c *Checkout) Reset(ctx context.Context, client *api.Client, space api.Work
 
 func (c *Checkout) refill(ctx context.Context, base task.GitID) error {
 	repo := c.trusted().With("GIT_INDEX_FILE=" + c.index())
-	if err := errors.Join(os.MkdirAll(c.Dir, 0o755), c.newGitDir(repo.Dir, base)); err != nil {
+	if !isFolder(c.Dir) { // sweeping through a link would empty somebody's folder
+		if err := os.RemoveAll(c.Dir); err != nil {
+			return err
+		}
+	}
+	sample := filepath.Join(repo.Dir, "sample") // shows what the umask makes of a folder
+	if err := errors.Join(os.MkdirAll(c.Dir, 0o777), c.newGitDir(repo.Dir, base), os.Mkdir(sample, 0o777)); err != nil {
+		return err
+	}
+	fresh, err := os.Stat(sample)
+	if err != nil {
 		return err
 	}
 	tracked, err := repo.Run(ctx, "ls-files", "-z")
 	if err != nil {
 		return err
 	}
-	if err := sweep(c.Dir, git.Fields(tracked)); err != nil {
+	if err := sweep(c.Dir, git.Fields(tracked), fresh.Mode()); err != nil {
 		return err
 	}
 	if _, err := repo.Run(ctx, "read-tree", "--reset", "-u", string(base)); err != nil {
@@ -108,48 +118,6 @@ func copyIndex(from, to string) error {
 	return errors.Join(os.WriteFile(to, data, 0o600), os.Chtimes(to, info.ModTime(), info.ModTime()))
 }
 
-// sweep removes all but the tracked files. Unlike `git clean`, it also removes
-// a .git inside a tracked folder.
-func sweep(root string, tracked []string) error {
-	isFile := make(map[string]bool, len(tracked))
-	for _, name := range tracked {
-		isFile[name] = true
-		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
-			if _, seen := isFile[dir]; seen {
-				break
-			}
-			isFile[dir] = false
-		}
-	}
-	isFile["."] = false
-	return fs.WalkDir(os.DirFS(root), ".", func(name string, d fs.DirEntry, err error) error {
-		if err != nil {
-			return err
-		}
-		if file, known := isFile[name]; known && file != d.IsDir() {
-			return nil
-		}
-		if err := removeAll(filepath.Join(root, name)); err != nil || !d.IsDir() {
-			return err
-		}
-		return fs.SkipDir
-	})
-}
-
-// removeAll also removes read-only folders, such as a Go module cache's.
-func removeAll(dir string) error {
-	if os.RemoveAll(dir) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(dir, func(name string, d fs.DirEntry, _ error) error {
-		if d != nil && d.IsDir() {
-			_ = os.Chmod(name, 0o700) // RemoveAll reports what this could not help
-		}
-		return nil
-	})
-	return os.RemoveAll(dir)
-}
-
 // copyIn adds the files of an archive, except those that the commit has.
 func (c *Checkout) copyIn(archive io.Reader) error {
 	root, err := os.OpenRoot(c.Dir)
@@ -159,7 +127,7 @@ func (c *Checkout) copyIn(archive io.Reader) error {
 	defer root.Close()
 	for files := tar.NewReader(archive); ; {
 		h, err := files.Next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err

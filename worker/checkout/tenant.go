@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/towpath/towpath/internal/api"
 	"github.com/towpath/towpath/internal/durable"
@@ -33,6 +34,10 @@ type Contents struct {
 	// Generated files were written by set-up. They are part of the work only if
 	// they change again.
 	Generated map[string]Stamp `json:"generated,omitempty"`
+	// Ignored are the files and folders that git ignored when set-up had ended, at
+	// SetUp. What they held then is not work, whatever becomes of .gitignore.
+	Ignored []string  `json:"ignored,omitempty"`
+	SetUp   time.Time `json:"set_up,omitzero"`
 	// Ready is false until set-up has ended. Before that there is no work.
 	Ready bool `json:"ready,omitempty"`
 }

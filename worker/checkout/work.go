@@ -4,11 +4,13 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/towpath/towpath/internal/api"
 	"github.com/towpath/towpath/internal/git"
@@ -23,18 +25,23 @@ func (c *Checkout) scratch() (repo git.Repo, drop func(), err error) {
 	return repo.With("GIT_INDEX_FILE=" + index), func() { _ = os.Remove(index) }, os.Link(c.index(), index)
 }
 
-// changes lists the paths that differ from the base, apart from ignored ones.
-// A repository inside the checkout is listed as its folder, with a final slash.
-func changes(ctx context.Context, repo git.Repo) (changed, deleted []string, err error) {
-	out, err := repo.Run(ctx, "status", "--porcelain", "-z", "--untracked-files=all", "--ignore-submodules=all", "--no-renames")
+// changes is how a checkout differs from the base. A folder, such as a repository
+// inside the checkout, has a final slash.
+type changes struct{ changed, deleted, ignored []string }
+
+func status(ctx context.Context, repo git.Repo) (c changes, err error) {
+	out, err := repo.Run(ctx, "status", "--porcelain", "-z", "--untracked-files=all", "--ignored=matching", "--ignore-submodules=all", "--no-renames")
 	for _, entry := range git.Fields(out) {
-		if entry[1] == 'D' {
-			deleted = append(deleted, entry[3:])
-		} else {
-			changed = append(changed, entry[3:])
+		switch entry[1] {
+		case 'D':
+			c.deleted = append(c.deleted, entry[3:])
+		case '!':
+			c.ignored = append(c.ignored, entry[3:])
+		default:
+			c.changed = append(c.changed, entry[3:])
 		}
 	}
-	return changed, deleted, err
+	return c, err
 }
 
 // Begin marks the end of set-up: whatever changes from now on is work. It then
@@ -46,12 +53,13 @@ func (c *Checkout) Begin(ctx context.Context, client *api.Client, resume task.Gi
 	}
 	defer drop()
 	if len(c.contents.Recipe.Setup) > 0 {
-		changed, deleted, err := changes(ctx, repo)
+		c.contents.SetUp = time.Now()
+		made, err := status(ctx, repo)
 		if err != nil {
 			return err
 		}
-		c.contents.Generated = map[string]Stamp{}
-		for _, name := range slices.Concat(changed, deleted) {
+		c.contents.Generated, c.contents.Ignored = map[string]Stamp{}, slices.Sorted(slices.Values(made.ignored))
+		for _, name := range slices.Concat(made.changed, made.deleted) {
 			c.contents.Generated[name] = stamp(filepath.Join(c.Dir, name))
 		}
 	}
@@ -67,12 +75,17 @@ func (c *Checkout) Begin(ctx context.Context, client *api.Client, resume task.Gi
 // apply changes only the files in which two commits differ, so that what set-up
 // did to the others stays.
 func apply(ctx context.Context, repo git.Repo, from, to task.GitID) error {
-	out, err := repo.Run(ctx, "diff-tree", "-r", "-z", "--name-only", string(from), string(to))
-	if err != nil || out == "" {
-		return err
+	// Deletions go first, because a file may take the place of a folder.
+	for _, filter := range []string{"--diff-filter=D", "--diff-filter=AMT"} {
+		paths, err := repo.Run(ctx, "diff-tree", "-r", "-z", "--name-only", filter, string(from), string(to))
+		if err == nil && paths != "" {
+			_, err = repo.With("GIT_LITERAL_PATHSPECS=1").Feed(ctx, paths, "restore", "--source="+string(to), "--worktree", "--pathspec-from-file=-", "--pathspec-file-nul")
+		}
+		if err != nil {
+			return err
+		}
 	}
-	_, err = repo.With("GIT_LITERAL_PATHSPECS=1").Feed(ctx, out, "restore", "--source="+string(to), "--worktree", "--pathspec-from-file=-", "--pathspec-file-nul")
-	return err
+	return nil
 }
 
 // Progress returns the tree that the checkout holds, or "" if it holds no work.
@@ -87,19 +100,35 @@ func (c *Checkout) snapshot(ctx context.Context, final bool) (task.GitID, error)
 	if !c.contents.Ready {
 		return "", nil
 	}
+	if !isFolder(c.Dir) {
+		return "", fmt.Errorf("the checkout %s is no longer a folder", c.Dir)
+	}
+	root, err := os.OpenRoot(c.Dir) // an attempt's links may lead anywhere
+	if err != nil {
+		return "", err
+	}
+	defer root.Close()
 	repo, drop, err := c.scratch()
 	if err != nil {
 		return "", err
 	}
 	defer drop()
-	changed, deleted, err := changes(ctx, repo)
+	now, err := status(ctx, repo)
 	if err != nil {
 		return "", err
 	}
-	changed, deleted = slices.DeleteFunc(changed, c.furnished), slices.DeleteFunc(deleted, c.furnished)
-	nested := func(name string) bool { return strings.HasSuffix(name, "/") }
-	if i := slices.IndexFunc(changed, nested); i >= 0 && final {
-		if err := removeAll(filepath.Join(c.Dir, changed[i], ".git")); err != nil {
+	changed, deleted := slices.DeleteFunc(now.changed, c.furnished), slices.DeleteFunc(now.deleted, c.furnished)
+	// Git reports a repository that has replaced a file as a change to that file.
+	nested := func(name string) bool {
+		if info, err := root.Lstat(name); err != nil || !info.IsDir() {
+			return false
+		}
+		_, err := root.Lstat(filepath.Join(name, ".git"))
+		return err == nil
+	}
+	all := slices.Concat(changed, deleted)
+	if i := slices.IndexFunc(all, nested); i >= 0 && final {
+		if err := root.RemoveAll(filepath.Join(all[i], ".git")); err != nil {
 			return "", err
 		}
 		return c.snapshot(ctx, final)
@@ -123,8 +152,18 @@ func (c *Checkout) snapshot(ctx context.Context, final bool) (task.GitID, error)
 
 // furnished reports whether towpath, and not the attempt, is behind a change.
 func (c *Checkout) furnished(name string) bool {
-	was, generated := c.contents.Generated[name]
-	return generated && (strings.HasSuffix(name, "/") || was == stamp(filepath.Join(c.Dir, name))) || slices.Contains(c.contents.Copied, name)
+	if slices.Contains(c.contents.Copied, name) {
+		return true
+	}
+	now := stamp(filepath.Join(c.Dir, name))
+	if was, generated := c.contents.Generated[name]; generated {
+		return strings.HasSuffix(name, "/") || was == now
+	}
+	// In sorted order, the folder that holds a path is the entry before it.
+	ignored := c.contents.Ignored
+	i, found := slices.BinarySearch(ignored, name)
+	found = found || i > 0 && strings.HasSuffix(ignored[i-1], "/") && strings.HasPrefix(name, ignored[i-1])
+	return found && now.Modified <= c.contents.SetUp.UnixNano()
 }
 
 // Send gives the coordinator the objects of a tree that the base lacks.
