@@ -1,0 +1,208 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+const (
+	landedBranch = "towpath/landed"
+	// patience bounds every wait. Only a failing test uses it up.
+	patience = 4 * time.Minute
+)
+
+// project is one user's repository and home.
+type project struct {
+	t *testing.T
+	// dir is the work tree in which commands run.
+	dir string
+	// signals is the one folder outside its checkout in which a script may write.
+	// Scripts know it as $SIGNALS.
+	signals string
+	env     []string
+}
+
+// newProject makes an empty repository, and lets the test run in parallel.
+func newProject(t *testing.T, initFlags ...string) *project {
+	t.Parallel()
+	dependOnSource(t)
+	root, err := filepath.EvalSymlinks(t.TempDir())
+	must(t, err)
+	folder := func(name string) string {
+		must(t, os.Mkdir(filepath.Join(root, name), 0o700))
+		return filepath.Join(root, name)
+	}
+	p := &project{t: t, dir: folder("the repo"), signals: folder("signals")}
+	p.env = []string{
+		"PATH=" + os.Getenv("PATH"), "HOME=" + folder("home"), "GIT_CONFIG_NOSYSTEM=1",
+		"XDG_CONFIG_HOME=" + folder("config"), "XDG_STATE_HOME=" + folder("state"),
+		"XDG_DATA_HOME=" + folder("data"), "XDG_CACHE_HOME=" + folder("cache"),
+	}
+	p.git("config", "--global", "user.name", "Test User")
+	p.git("config", "--global", "user.email", "user@example.invalid")
+	p.git(append([]string{"init", "-q", "-b", "main"}, initFlags...)...)
+	return p
+}
+
+// in returns the project as seen from another folder.
+func (p *project) in(dir string) *project {
+	q := *p
+	q.dir = dir
+	return &q
+}
+
+// with returns the project with more environment variables.
+func (p *project) with(env ...string) *project {
+	q := *p
+	q.env = slices.Concat(p.env, env)
+	return &q
+}
+
+// beside names a path next to the repository.
+func (p *project) beside(name string) string { return filepath.Join(filepath.Dir(p.signals), name) }
+
+// settings is a towpath.toml with one scripted agent.
+type settings struct {
+	// top and env are TOML for the top level and for [env].
+	top, env string
+	// agent is a shell script. By default it solves a task made by [simple].
+	agent string
+	slots int
+}
+
+// solve is the script that makes the check of a [simple] task pass.
+const solve = `echo solved > "$TOWPATH_TASK.txt"`
+
+// prelude lets an agent's script wait for a file in $SIGNALS.
+const prelude = `set -e
+await() { until [ -e "$SIGNALS/$1" ]; do sleep 0.05; done; }
+`
+
+// item is a task in a backlog. Its lists are separated by commas.
+type item struct{ id, files, check, after, group string }
+
+// simple returns a task for each id, whose check fails until [solve] has run.
+func simple(ids ...string) []item {
+	var items []item
+	for _, id := range ids {
+		items = append(items, item{id: id, files: id + ".txt", check: "grep -qx solved " + id + ".txt"})
+	}
+	return items
+}
+
+// plan writes towpath.toml and backlog.md, and commits them with all else.
+func (p *project) plan(s settings, items ...item) {
+	p.t.Helper()
+	if s.agent == "" {
+		s.agent = solve
+	}
+	p.write("towpath.toml", fmt.Sprintf("judge = 'none'\n%s\n[env]\nSIGNALS = %q\n%s\n[agents.scripted]\nslots = %d\ncommand = '''\n%s%s\n'''\n",
+		s.top, p.signals, s.env, max(s.slots, 1), prelude, s.agent))
+	var backlog strings.Builder
+	for _, it := range items {
+		fmt.Fprintf(&backlog, "### %s: Make its check pass\n\n**Risk:** blast 2, review 2\n", it.id)
+		for _, field := range [][2]string{{"Likely files", it.files}, {"Dependencies", it.after}, {"Conflict groups", it.group}} {
+			if field[1] != "" {
+				fmt.Fprintf(&backlog, "**%s:** %s\n", field[0], field[1])
+			}
+		}
+		fmt.Fprintf(&backlog, "\n**Verification:**\n- `%s`\n\n", it.check)
+	}
+	p.write("backlog.md", backlog.String())
+	p.commit("Plan the work")
+}
+
+func (p *project) write(name, content string) {
+	p.t.Helper()
+	path := filepath.Join(p.dir, name)
+	must(p.t, os.MkdirAll(filepath.Dir(path), 0o755))
+	must(p.t, os.WriteFile(path, []byte(content), 0o644))
+}
+
+func (p *project) read(name string) string {
+	p.t.Helper()
+	data, err := os.ReadFile(filepath.Join(p.dir, name))
+	must(p.t, err)
+	return strings.TrimSuffix(string(data), "\n")
+}
+
+// output runs a program that must succeed, and returns what it printed.
+func (p *project) output(program string, args ...string) string {
+	p.t.Helper()
+	var stderr strings.Builder
+	cmd := exec.CommandContext(p.t.Context(), program, args...)
+	cmd.Dir, cmd.Env, cmd.Stderr = p.dir, p.env, &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		p.t.Fatalf("%s %q: %v\n%s%s", program, args, err, out, &stderr)
+	}
+	return strings.TrimSuffix(string(out), "\n")
+}
+
+func (p *project) git(args ...string) string {
+	p.t.Helper()
+	return p.output("git", args...)
+}
+
+func (p *project) commit(subject string) {
+	p.t.Helper()
+	p.git("add", "-A")
+	p.git("commit", "-q", "-m", subject)
+}
+
+// landed returns the task of each commit that the landed branch has beyond
+// main, oldest first.
+func (p *project) landed() []string {
+	p.t.Helper()
+	if p.git("branch", "--list", landedBranch) == "" {
+		return nil
+	}
+	return strings.Split(p.git("log", "--reverse", "--format=%(trailers:key=Towpath-Task,valueonly,separator=+)", "main.."+landedBranch), "\n")
+}
+
+// wantLanded checks that each of the tasks, and nothing else, is one commit.
+func (p *project) wantLanded(ids ...string) {
+	p.t.Helper()
+	equal(p.t, "landed tasks", fmt.Sprint(slices.Sorted(slices.Values(p.landed()))), fmt.Sprint(slices.Sorted(slices.Values(ids))))
+}
+
+// signal lets a script's `await name` return.
+func (p *project) signal(name string) { p.in(p.signals).write(name, "") }
+
+// signalled returns what a script wrote to a file in $SIGNALS.
+func (p *project) signalled(name string) string {
+	p.t.Helper()
+	return p.in(p.signals).read(name)
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func equal[T comparable](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Errorf("%s:\n got %#v\nwant %#v", what, got, want)
+	}
+}
+
+func contains(t *testing.T, text, want string) {
+	t.Helper()
+	if !strings.Contains(text, want) {
+		t.Errorf("want %q in:\n%s", want, text)
+	}
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
