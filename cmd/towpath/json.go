@@ -17,7 +17,7 @@ type schema struct {
 
 type schemaVersion struct{}
 
-func (schemaVersion) MarshalJSON() ([]byte, error) { return []byte("1"), nil }
+func (schemaVersion) MarshalJSON() ([]byte, error) { return []byte("1"), nil } //nolint:unparam // json.Marshaler fixes the signature
 
 // document is a struct that embeds schema.
 type document interface{ versioned() }
