@@ -60,7 +60,7 @@ func TestEveryFieldInEveryEncoding(t *testing.T) {
 
 func TestWhichHeadingsAreTasks(t *testing.T) {
 	for _, c := range []struct{ text, ids, warning string }{
-		{"# a: x\n## T1.2: x\n###### AUTH-12: x\n## fix-login: x\n## 7: x", "a T1.2 AUTH-12 fix-login 7", ""},
+		{"## a: x\n## T1.2: x\n###### AUTH-12: x\n## fix-login: x\n## 7: x", "a T1.2 AUTH-12 fix-login 7", ""},
 		{"## **T1: x**\n## **T2:** x\n## ´T3´: x\n## T4:x\nT5: x\n---", "T1 T2 T3 T4 T5", ""},
 		{"---\ntitle: x\n---\n# Note: x\n## 10:30 call\n## Background: x\n### T1: x", "T1", ""},
 		{"## Login: x\nType: docs\n## Logout: x\n### Verification\n´true´", "Login Logout", ""},

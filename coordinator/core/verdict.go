@@ -35,18 +35,18 @@ func (s *State) LandedChecks() []string {
 	return union(checks, nil)
 }
 
-// queued returns a task if the submission that the event queued still waits
-// for its verdict.
-func (s *State) queued(id task.ID, queued task.Seq) (*node, error) {
+// inQueue refuses unless the submission that the event queued still waits for
+// its verdict.
+func (s *State) inQueue(id task.ID, queued task.Seq) error {
 	if n := s.tasks[id]; n != nil && n.State == task.Verifying && n.Last().Queued == queued && n.Landing == nil {
-		return n, nil
+		return nil
 	}
-	return nil, task.Refuse(task.LeaseLost, "that submission of %s is no longer in the merge queue", id)
+	return task.Refuse(task.LeaseLost, "that submission of %s is no longer in the merge queue", id)
 }
 
 // Judge records the gate's findings against a submission.
 func (s *State) Judge(id task.ID, queued task.Seq, findings []task.Finding) error {
-	if _, err := s.queued(id, queued); err != nil {
+	if err := s.inQueue(id, queued); err != nil {
 		return err
 	}
 	s.emit(id, &Judged{Outcome: task.SentBack, Findings: findings})
@@ -78,7 +78,7 @@ func (b *Judged) apply(s *State, e Event) {
 // Land records the intent to land a submission. From then on the commit is the
 // tip, and [State.Deliver] finishes the landing, after a crash if need be.
 func (s *State) Land(id task.ID, queued task.Seq, landing Landing) error {
-	if _, err := s.queued(id, queued); err != nil {
+	if err := s.inQueue(id, queued); err != nil {
 		return err
 	}
 	if l := s.project.Line; landing.Parent != l.Tip || landing.Log.Size != l.Log.Size+1 {

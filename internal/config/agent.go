@@ -95,7 +95,7 @@ func (a *Agent) set(s setting) (err error) {
 	case "env":
 		a.Env, err = s.env(a.Env)
 	case "slots":
-		a.Slots, err = s.integer(1, maxSlots)
+		a.Slots, err = s.integer(maxSlots)
 	case "max_blast":
 		a.Ceiling.Blast, err = s.score()
 	case "max_review_risk":

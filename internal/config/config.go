@@ -26,7 +26,7 @@ type Config struct {
 	// clean, slash-separated globs relative to the repository's root.
 	Setup, Teardown, Copy, Checks, Protected []string
 	Lease, Liveness, CheckTimeout            time.Duration
-	Verifiers int
+	Verifiers                                int
 	// Judge is an agent's name, NoJudge, or empty to let towpath choose. The
 	// agent may be another machine's, so Load does not look it up.
 	Judge string
@@ -143,7 +143,7 @@ func (l *loader) set(s setting) (err error) {
 	case "check_timeout":
 		l.CheckTimeout, err = s.duration()
 	case "verifiers":
-		l.Verifiers, err = s.integer(1, maxSlots)
+		l.Verifiers, err = s.integer(maxSlots)
 	case "judge":
 		l.Judge, err = s.name()
 	case "env":
@@ -163,9 +163,9 @@ func (g *Governor) set(s setting) (err error) {
 	case "accept_floor":
 		g.AcceptFloor, err = s.fraction()
 	case "min_verdicts":
-		g.MinVerdicts, err = s.integer(1, maxVerdicts)
+		g.MinVerdicts, err = s.integer(maxVerdicts)
 	case "review_cap":
-		g.ReviewCap, err = s.integer(1, 1_000_000)
+		g.ReviewCap, err = s.integer(1_000_000)
 	default:
 		err = s.unknown("accept_floor, min_verdicts, review_cap")
 	}

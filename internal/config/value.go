@@ -62,16 +62,16 @@ func (s setting) boolean() (bool, error) {
 	return b, nil
 }
 
-func (s setting) integer(low, high int64) (int, error) {
+func (s setting) integer(high int64) (int, error) {
 	n, ok := s.value.(int64)
-	if !ok || n < low || n > high {
-		return 0, s.want(fmt.Sprintf("a whole number from %d to %d, without quotes", low, high))
+	if !ok || n < 1 || n > high {
+		return 0, s.want(fmt.Sprintf("a whole number from 1 to %d, without quotes", high))
 	}
 	return int(n), nil
 }
 
 func (s setting) score() (task.Score, error) {
-	n, err := s.integer(1, int64(task.MaxScore))
+	n, err := s.integer(int64(task.MaxScore))
 	return task.Score(n), err
 }
 
