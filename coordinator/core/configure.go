@@ -22,7 +22,7 @@ func (s *State) Configure(policy task.Policy, runners []task.Terms) {
 
 // normal gives empty lists the form that they have after being stored.
 func normal(p task.Policy) task.Policy {
-	for _, list := range []*[]string{&p.Checks, &p.Protected, &p.Recipe.Setup, &p.Recipe.Teardown, &p.Recipe.Copy} {
+	for _, list := range []*[]string{&p.Checks, &p.Protected, &p.CheckFiles, &p.AllowSecrets, &p.Recipe.Setup, &p.Recipe.Teardown, &p.Recipe.Copy} {
 		if len(*list) == 0 {
 			*list = nil
 		}

@@ -23,8 +23,9 @@ func (a *App) configuration(starting ...config.Agent) (api.Configuration, error)
 		return api.Configuration{}, err
 	}
 	q := api.Configuration{Policy: task.Policy{
-		Base:   c.Base,
-		Recipe: task.Recipe{Setup: c.Setup, Teardown: c.Teardown, Copy: c.Copy, Env: c.Env, Timeout: c.CheckTimeout},
+		Base:       c.Base,
+		Recipe:     task.Recipe{Setup: c.Setup, Teardown: c.Teardown, Copy: c.Copy, Env: c.Env, Timeout: c.CheckTimeout, MaxChecks: c.MaxChecks},
+		CheckFiles: c.CheckFiles, AllowSecrets: c.AllowSecrets, CommitMessage: c.CommitMessage, SignCommits: c.SignCommits,
 		Checks: c.Checks, Protected: c.Protected, Lease: c.Lease, Liveness: c.Liveness,
 		AcceptFloor: c.Governor.AcceptFloor, MinVerdicts: c.Governor.MinVerdicts, ReviewCap: c.Governor.ReviewCap,
 	}}

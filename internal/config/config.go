@@ -27,6 +27,14 @@ type Config struct {
 	Setup, Teardown, Copy, Checks, Protected []string
 	Lease, Liveness, CheckTimeout            time.Duration
 	Verifiers                                int
+	// MaxChecks limits how many checkouts run checks at once. It is 0 for no limit.
+	MaxChecks int
+	// CheckFiles are globs of further files that count as tests. AllowSecrets
+	// are globs, or the fingerprints that the gate's findings give.
+	CheckFiles, AllowSecrets []string
+	// CommitMessage is a template, with {id}, {title}, {type} and {intent}.
+	CommitMessage string
+	SignCommits   bool
 	// Judge is an agent's name, NoJudge, or empty to let towpath choose. The
 	// agent may be another machine's, so Load does not look it up.
 	Judge string
@@ -144,6 +152,16 @@ func (l *loader) set(s setting) (err error) {
 		l.CheckTimeout, err = s.duration()
 	case "verifiers":
 		l.Verifiers, err = s.integer(maxSlots)
+	case "max_checks":
+		l.MaxChecks, err = s.integer(maxSlots)
+	case "check_files":
+		l.CheckFiles, err = s.globs()
+	case "allow_secrets":
+		l.AllowSecrets, err = s.globs()
+	case "commit_message":
+		l.CommitMessage, err = s.template()
+	case "sign_commits":
+		l.SignCommits, err = s.boolean()
 	case "judge":
 		l.Judge, err = s.name()
 	case "env":
@@ -153,7 +171,8 @@ func (l *loader) set(s setting) (err error) {
 	case "agents":
 		err = s.each(l.mergeAgent)
 	default:
-		err = s.unknown("base, setup, teardown, copy, checks, protected, lease, liveness, check_timeout, verifiers, judge, [env], [governor], [agents.NAME]")
+		err = s.unknown("base, setup, teardown, copy, checks, protected, lease, liveness, check_timeout, verifiers, max_checks, " +
+			"check_files, allow_secrets, commit_message, sign_commits, judge, [env], [governor], [agents.NAME]")
 	}
 	return err
 }

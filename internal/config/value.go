@@ -46,6 +46,15 @@ func (s setting) branch() (string, error) {
 	return name, nil
 }
 
+func (s setting) template() (string, error) {
+	text, err := s.text()
+	rest := strings.NewReplacer("{id}", "x", "{title}", "x", "{type}", "x", "{intent}", "x").Replace(text)
+	if err != nil || strings.TrimSpace(text) == "" || strings.ContainsAny(rest, "{}") {
+		return "", s.want(`a template such as "{id}: {title}", which may also use {type} and {intent}`)
+	}
+	return text, nil
+}
+
 func (s setting) harness() (Harness, error) {
 	name, _ := s.value.(string)
 	if known := append(BuiltIn(), string(Command)); !slices.Contains(known, name) {

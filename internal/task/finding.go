@@ -41,6 +41,8 @@ type Result struct {
 	// Output is the end of what it printed; OutputSHA256 covers all of it.
 	Output       string `json:"output,omitempty"`
 	OutputSHA256 string `json:"output_sha256"`
+	// Tests is how many tests ran, where the output says.
+	Tests *int `json:"tests,omitempty"`
 }
 
 // Passed reports whether the command ran to its end and exited 0.

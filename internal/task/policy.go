@@ -9,6 +9,12 @@ type Policy struct {
 	Recipe    Recipe   `json:"recipe"`
 	Checks    []string `json:"checks,omitempty"`
 	Protected []string `json:"protected,omitempty"`
+	// CheckFiles are globs of files that count as tests besides the usual ones.
+	CheckFiles   []string `json:"check_files,omitempty"`
+	AllowSecrets []string `json:"allow_secrets,omitempty"`
+
+	CommitMessage string `json:"commit_message,omitempty"`
+	SignCommits   bool   `json:"sign_commits,omitempty"`
 
 	Lease    time.Duration `json:"lease"`
 	Liveness time.Duration `json:"liveness"`
@@ -29,6 +35,8 @@ type Recipe struct {
 	Env      map[string]string `json:"env,omitempty"`
 	// Timeout limits each set-up command, check and teardown command.
 	Timeout time.Duration `json:"timeout"`
+	// MaxChecks is how many checkouts may run checks at once, or 0 for any number.
+	MaxChecks int `json:"max_checks,omitempty"`
 }
 
 // Terms are what the operator has granted a runner.
