@@ -33,6 +33,11 @@ type Spec struct {
 	Notes []string `json:"verification_notes,omitempty"`
 	// ChangesTests are the check files whose meaning the task may change.
 	ChangesTests []string `json:"changes_tests,omitempty"`
+
+	// Claims name what the task sets out to show. Each is backed by an assertion.
+	Claims []string `json:"claims,omitempty"`
+	// Assertions must hold of the files that the checks write.
+	Assertions []Assertion `json:"assertions,omitempty"`
 }
 
 // Entry is a Spec together with its place in a backlog file, for errors.
