@@ -28,6 +28,7 @@ type Checkout struct {
 	home     string
 	lock     *flock.Flock
 	contents Contents
+	clean    bool // it is a verifier's
 	temp     string
 }
 

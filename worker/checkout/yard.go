@@ -58,6 +58,16 @@ func (y *Yard) Acquire() (*Checkout, error) {
 	}
 }
 
+// AcquireClean is [Yard.Acquire] for a verifier: the commands of its checkout
+// share no writable cache with an agent's.
+func (y *Yard) AcquireClean() (*Checkout, error) {
+	c, err := y.Acquire()
+	if err == nil {
+		c.clean = true
+	}
+	return c, err
+}
+
 // take locks a slot, or returns nil if it is in use.
 func (y *Yard) take(n int) (*Checkout, error) {
 	c := &Checkout{Slot: n, yard: y, home: filepath.Join(y.dir, strconv.Itoa(n))}
