@@ -1,0 +1,77 @@
+package diff
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// makeRule is a rule with its recipe, an assignment, or any other line of a Makefile.
+type makeRule struct {
+	text                   string
+	targets, needs, recipe []string
+	variable, value        string
+}
+
+var (
+	makeLine       = regexp.MustCompile(`(?:\\\n|[^\n])*\n?`)
+	makeAssignment = regexp.MustCompile(`(?s)^(?:(?:export|override)\s+)*([\w.]+)\s*[:?+!]*=\s*(.*)`)
+	makeHead       = regexp.MustCompile(`^([^\s#:][^#:]*)::?([^;#]*)(?:;(.*))?`)
+	makeVariable   = regexp.MustCompile(`\$[({][\w.]+[)}]`)
+	// Lines that change how every recipe runs.
+	makeGlobal = regexp.MustCompile(`^(\.IGNORE|\.ONESHELL|\.SHELLFLAGS|\.DEFAULT|SHELL\b|MAKEFLAGS|export\b|-?include\b|if|else\b|endif\b|define\b|endef\b|\$\(|%\s*:)`)
+)
+
+func makeRules(text string) (rules []makeRule) {
+	for _, line := range makeLine.FindAllString(text, -1) {
+		last := len(rules) - 1
+		if bare := strings.TrimSpace(line); last >= 0 && (bare == "" || line[0] == '\t' || bare[0] == '#') {
+			rules[last].text += line
+			rules[last].recipe = append(rules[last].recipe, line)
+		} else if m := makeAssignment.FindStringSubmatch(line); m != nil {
+			rules = append(rules, makeRule{text: line, variable: m[1], value: strings.TrimSpace(m[2])})
+		} else if m := makeHead.FindStringSubmatch(line); m != nil {
+			rules = append(rules, makeRule{text: line, targets: strings.Fields(m[1]), needs: strings.Fields(m[2]), recipe: m[3:]})
+		} else {
+			rules = append(rules, makeRule{text: line})
+		}
+	}
+	return rules
+}
+
+// makeValue expands one use of a variable, one level deep.
+func makeValue(rules []makeRule, use string) string {
+	name := use[2 : len(use)-1]
+	if name == "MAKE" {
+		return "make"
+	}
+	if i := slices.IndexFunc(rules, func(r makeRule) bool { return r.variable == name }); i >= 0 {
+		return rules[i].value
+	}
+	return "${" + name + "}"
+}
+
+// makeParts counts as check parts the rules that a check runs, the variables
+// that their recipes use, and whatever changes how all recipes run.
+func (r *Rules) makeParts(file, text string) (parts []part) {
+	rules := makeRules(text)
+	checks := func(rule makeRule) bool {
+		return slices.ContainsFunc(rule.targets, func(t string) bool { return r.reach.targets[target{file, t}] })
+	}
+	used := map[string]bool{}
+	for known := -1; known < len(used); {
+		known = len(used)
+		for _, rule := range rules {
+			if checks(rule) || used[rule.variable] {
+				for _, use := range makeVariable.FindAllString(rule.value+strings.Join(rule.recipe, ""), -1) {
+					used[use[2:len(use)-1]] = true
+				}
+			}
+		}
+	}
+	for _, rule := range rules {
+		check := checks(rule) || used[rule.variable] || makeGlobal.MatchString(rule.text)
+		parts = append(parts, part{key: rule.variable + strings.Join(rule.targets, " "), text: rule.text, check: check})
+	}
+	return parts
+}
