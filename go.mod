@@ -24,7 +24,10 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
-require mvdan.cc/sh/v3 v3.15.0 // indirect
+require (
+	go.yaml.in/yaml/v3 v3.0.6 // indirect
+	mvdan.cc/sh/v3 v3.15.0 // indirect
+)
 
 require (
 	github.com/antithesishq/antithesis-sdk-go v0.9.0-default-no-op // indirect

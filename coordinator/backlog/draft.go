@@ -16,6 +16,7 @@ type draft struct {
 	intent strings.Builder
 	last   int // the last line that went to the intent
 	seen   [fieldCount]int
+	backed []backing
 
 	open  block  // the label whose value is being read; its field is noField when there is none
 	items []item // that value so far
@@ -164,6 +165,9 @@ func unfinished(it item) bool {
 func (d *draft) closeField() error {
 	open, items := d.open, d.items
 	d.open, d.items, d.deep = block{}, d.items[:0], false
+	if len(items) == 0 && open.label.field == assertions {
+		return d.errorf(open.line, "no assertion follows this label; %s", assertionForm)
+	}
 	if len(items) == 0 {
 		return nil
 	}
@@ -172,6 +176,9 @@ func (d *draft) closeField() error {
 
 func (d *draft) finish() (task.Entry, error) {
 	err := d.closeField()
+	if err == nil {
+		err = d.matchClaims()
+	}
 	d.Intent = strings.TrimSpace(d.intent.String())
 	d.Files, d.ChangesTests, d.Groups = distinct(d.Files), distinct(d.ChangesTests), distinct(d.Groups)
 	return d.Entry, err

@@ -44,6 +44,10 @@ func (d *draft) set(f field, line int, items []item) error {
 			d.NonGoals = append(d.NonGoals, it.sentence())
 		case verification:
 			d.addVerification(it)
+		case claims:
+			err = d.addClaims(it)
+		case assertions:
+			err = d.addAssertions(it)
 		}
 		if err != nil {
 			return err

@@ -20,16 +20,18 @@ const (
 	changesTests
 	dependencies
 	groups
+	claims
 	// Lists of sentences or commands.
 	criteria
 	nonGoals
 	verification
+	assertions
 	fieldCount
 )
 
 func (f field) String() string {
 	return [fieldCount]string{"", "Priority", "Type", "Feature", "Risk", "Likely files", "Changes tests",
-		"Dependencies", "Conflict groups", "Acceptance criteria", "Non-goals", "Verification"}[f]
+		"Dependencies", "Conflict groups", "Claims", "Acceptance criteria", "Non-goals", "Verification", "Assertions"}[f]
 }
 
 func (f field) single() bool    { return f >= priority && f <= risk }
@@ -60,6 +62,10 @@ func fieldNamed(key string) field {
 		return nonGoals
 	case "verification", "verify", "checks":
 		return verification
+	case "claims":
+		return claims
+	case "assertions", "artifactassertions", "artifactassertion":
+		return assertions
 	}
 	return noField
 }

@@ -1,6 +1,10 @@
 package task
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
 
 // Assertion is a fact about an artifact: a JSON file that a task's checks
 // write. The verifier judges it after the checks have run.
@@ -57,3 +61,38 @@ func Ops() []Op {
 
 // Known reports whether o is one of [Ops].
 func (o Op) Known() bool { return slices.Contains(Ops(), o) }
+
+// Step is one part of an assertion's path: an object's key or, where Key is
+// empty, an array's index.
+type Step struct {
+	Key   string
+	Index int
+}
+
+// Each is the Index of the step [*].
+const Each = -1
+
+// Steps splits the assertion's path.
+func (a Assertion) Steps() ([]Step, error) {
+	malformed := fmt.Errorf("%.80q is not a path; write keys with dots between them, and [0] or [*] for an array's items", a.Path)
+	var steps []Step
+	for i, part := range strings.Split(a.Path, ".") {
+		indexes := strings.Split(part, "[")
+		switch key := indexes[0]; {
+		case strings.Contains(key, "]"), key == "" && (i > 0 || part == ""):
+			return nil, malformed
+		case key != "":
+			steps = append(steps, Step{Key: key})
+		}
+		for _, index := range indexes[1:] {
+			step := Step{Index: Each}
+			if index != "*]" {
+				if _, err := fmt.Sscanf(index, "%d]", &step.Index); err != nil || step.Index < 0 || index != fmt.Sprint(step.Index, "]") {
+					return nil, malformed
+				}
+			}
+			steps = append(steps, step)
+		}
+	}
+	return steps, nil
+}

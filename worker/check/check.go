@@ -1,7 +1,8 @@
 // Package check runs set-up commands, checks and teardown in a checkout.
 //
 // [Run] runs one shell command under a time limit and an output limit. Its
-// result holds the end of the output and a hash of all of it.
+// result holds the end of the output and a hash of all of it, and how many
+// tests ran. [Assert] judges a file that the checks wrote.
 package check
 
 import (
@@ -28,7 +29,8 @@ const (
 // started or that ctx ended, and says nothing about the command.
 func Run(ctx context.Context, in *checkout.Checkout, command string) (task.Result, error) {
 	long, short, digest := sandbox.NewTail(keptOnFailure), sandbox.NewTail(keptOnSuccess), sha256.New()
-	output := io.MultiWriter(long, short, digest)
+	var tests counter
+	output := io.MultiWriter(long, short, digest, &tests)
 	timeout := in.Recipe().Timeout
 	exit, err := in.Start(ctx, sandbox.Command{
 		Args: []string{"sh", "-c", command}, Env: in.Env(), Stdout: output, Stderr: output, Timeout: timeout, MaxOutput: maxOutput,
@@ -41,6 +43,9 @@ func Run(ctx context.Context, in *checkout.Checkout, command string) (task.Resul
 		r.Stopped = fmt.Sprintf("it printed more than %d MiB", maxOutput>>20)
 	case r.Passed():
 		r.Output = short.String()
+	}
+	if r.Stopped == "" {
+		r.Tests = tests.total()
 	}
 	return r, err
 }
