@@ -27,7 +27,7 @@ const (
 )
 
 var (
-	checkName   = regexp.MustCompile(`(?i)(^|[^a-z])(run|smoke|self)?(test|check|verif|spec\b|lint\b|validate\b)`)
+	checkName   = regexp.MustCompile(`(?i)(^|[^a-z])(run|smoke|self|unit|py|pre|post)?(test|check|verify|spec)s?([^a-z]|$)`)
 	settingWord = regexp.MustCompile(`^(-|\w+=|[\d.]+[smhd]?$)`)
 	testSuffix  = regexp.MustCompile(`::.*|(:\d+)+$|/?\.\.\.$`)
 )

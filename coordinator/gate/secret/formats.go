@@ -17,7 +17,7 @@ type format struct {
 
 func token(kind, clues, pattern string) format {
 	return format{kind, strings.Fields(clues), regexp.MustCompile(`\b(` + pattern + `)`), func(m []string) bool {
-		return !placeholder.MatchString(m[1]) && entropy(m[1]) >= 3 && !counts(m[1]) && changes(m[1]) >= 3
+		return !placeholder.MatchString(m[1]) && entropy(m[1]) >= 3 && !counts(m[1]) && (changes(m[1]) >= 3 || m[1] == strings.ToUpper(m[1]))
 	}}
 }
 
@@ -49,7 +49,7 @@ var (
 	dummy       = regexp.MustCompile(`(?i)t[e3]st|p[a@4]ssw|s[e3]cr[e3]t|hunter2|mock|^[$%<{@/.]|[{}<>(\[]|^sha\d+[-=]|^pk_|^0x`)
 	uuid        = regexp.MustCompile(`(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 	hexadecimal = regexp.MustCompile(`^(?:[0-9a-f]+|[0-9A-F]+)$`)
-	words       = regexp.MustCompile(`[A-Z]?[a-z]{3,}`)
+	words       = regexp.MustCompile(`[A-Z]?[a-z]{3,}|(19|20)\d\d`)
 	harmless    = regexp.MustCompile(`(?i)pub|cache|hash|sum$|digest|sha\d|fingerprint|etag|idempot|page|next|cursor|site_?key|id$|name$|path$|file$|url$|keyword|tokeni[sz]|test|fake|dummy|mock|example`)
 	credential  = regexp.MustCompile(`(?i)secret|passw|pwd|(api|access|auth|private|signing|encryption|master)[_.-]?(key|token)|_token`)
 	keyHeader   = regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----`)

@@ -85,6 +85,10 @@ func find(content []byte) (hits []Hit) {
 				add("private key", keyBody(text[offset+m[1]:]))
 			}
 		}
+		offset += len(line)
+		if !hasLongWord(line) {
+			continue
+		}
 		lower := strings.ToLower(line)
 		for _, f := range formats {
 			if !slices.ContainsFunc(f.clues, func(clue string) bool { return strings.Contains(lower, clue) }) {
@@ -96,7 +100,22 @@ func find(content []byte) (hits []Hit) {
 				}
 			}
 		}
-		offset += len(line)
 	}
 	return hits
+}
+
+// hasLongWord spares most lines the patterns: no format fits in under 14 unbroken bytes.
+func hasLongWord(line string) bool {
+	run := 0
+	for i := range len(line) {
+		switch line[i] {
+		case ' ', '\t', '"', '\'', '(', ')', '[', ']', ',':
+			run = 0
+		default:
+			if run++; run == 14 {
+				return true
+			}
+		}
+	}
+	return false
 }
