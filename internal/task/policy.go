@@ -33,6 +33,10 @@ type Recipe struct {
 	Teardown []string          `json:"teardown,omitempty"`
 	Copy     []string          `json:"copy,omitempty"`
 	Env      map[string]string `json:"env,omitempty"`
+	// NoSubmodules leaves the folders of submodules empty.
+	NoSubmodules bool `json:"no_submodules,omitempty"`
+	// LFSPointers accepts pointer files in place of those in Git LFS.
+	LFSPointers bool `json:"lfs_pointers,omitempty"`
 	// Timeout limits each set-up command, check and teardown command.
 	Timeout time.Duration `json:"timeout"`
 	// MaxChecks is how many checkouts may run checks at once, or 0 for any number.

@@ -50,7 +50,8 @@ func (c *Checkout) trusted() git.Repo {
 
 func (c *Checkout) index() string { return filepath.Join(c.home, "index") }
 
-// Reset makes the checkout hold a commit's files, the copied files, and nothing else.
+// Reset makes the checkout hold a commit's files, those of its submodules, the
+// copied files, and nothing else.
 func (c *Checkout) Reset(ctx context.Context, client *api.Client, space api.Workspace) error {
 	c.contents = Contents{Base: space.Base, Recipe: space.Recipe}
 	if err := c.yard.Fetch(ctx, client, space.Base); err != nil {
@@ -62,6 +63,9 @@ func (c *Checkout) Reset(ctx context.Context, client *api.Client, space api.Work
 		if err = errors.Join(removeAll(c.Dir), os.RemoveAll(c.index()), os.RemoveAll(c.index()+".lock")); err == nil {
 			err = c.refill(ctx, space.Base)
 		}
+	}
+	if err == nil {
+		err = c.fillSubmodules(ctx, client)
 	}
 	if err != nil {
 		return err
@@ -95,7 +99,18 @@ func (c *Checkout) refill(ctx context.Context, base task.GitID) error {
 		return err
 	}
 	own := filepath.Join(c.Dir, ".git")
-	return errors.Join(c.newGitDir(own, base), copyIndex(c.index(), filepath.Join(own, "index")))
+	return errors.Join(c.newGitDir(own, base), allowCommits(own), copyIndex(c.index(), filepath.Join(own, "index")))
+}
+
+// allowCommits lets an agent commit without the user's identity or signing key.
+// Its commits are for its own use: only the files are taken.
+func allowCommits(gitDir string) error {
+	f, err := os.OpenFile(filepath.Join(gitDir, "config"), os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	_, err = f.WriteString("[user]\nname = towpath\nemail = towpath@localhost\n[commit]\ngpgsign = false\n[tag]\ngpgsign = false\n")
+	return errors.Join(err, f.Close())
 }
 
 func (c *Checkout) newGitDir(dir string, head task.GitID) error {

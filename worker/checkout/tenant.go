@@ -29,6 +29,8 @@ type Tenant struct {
 type Contents struct {
 	Base   task.GitID  `json:"base"`
 	Recipe task.Recipe `json:"recipe"`
+	// Submodules are the folders that were filled with other repositories' files.
+	Submodules []string `json:"submodules,omitempty"`
 	// Copied files are never part of the work.
 	Copied []string `json:"copied,omitempty"`
 	// Generated files were written by set-up. They are part of the work only if

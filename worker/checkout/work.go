@@ -58,8 +58,12 @@ func (c *Checkout) Begin(ctx context.Context, client *api.Client, resume task.Gi
 		if err != nil {
 			return err
 		}
+		inside, err := c.submoduleChanges(ctx)
+		if err != nil {
+			return err
+		}
 		c.contents.Generated, c.contents.Ignored = map[string]Stamp{}, slices.Sorted(slices.Values(made.ignored))
-		for _, name := range slices.Concat(made.changed, made.deleted) {
+		for _, name := range slices.Concat(made.changed, made.deleted, inside) {
 			c.contents.Generated[name] = stamp(filepath.Join(c.Dir, name))
 		}
 	}
@@ -102,6 +106,11 @@ func (c *Checkout) snapshot(ctx context.Context, final bool) (task.GitID, error)
 	}
 	if !isFolder(c.Dir) {
 		return "", fmt.Errorf("the checkout %s is no longer a folder", c.Dir)
+	}
+	if final {
+		if err := c.strayWork(ctx); err != nil {
+			return "", err
+		}
 	}
 	root, err := os.OpenRoot(c.Dir) // an attempt's links may lead anywhere
 	if err != nil {
