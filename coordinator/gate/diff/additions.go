@@ -91,12 +91,14 @@ func nest(lines []*node) (nodes []*node) {
 		var inner []*node
 		for ; end < len(lines); end++ {
 			line := lines[end]
-			if indent(line.bare) > indent(n.bare) {
-				inner = append(inner, line)
-			} else if indent(line.bare) == indent(n.bare) && closes.MatchString(line.bare) {
-				n.closer += squeeze(line.code)
-			} else {
+			deeper := indent(line.bare) - indent(n.bare)
+			if deeper < 0 || deeper == 0 && !closes.MatchString(line.bare) {
 				break
+			}
+			if deeper > 0 {
+				inner = append(inner, line)
+			} else {
+				n.closer += squeeze(line.code)
 			}
 			n.whole += line.bare
 		}

@@ -65,6 +65,7 @@ func TestKindByCommand(t *testing.T) {
 		{"./app; test $? -eq 2", "app", Source},
 		{"! ./app", "app", Source},
 		{"sh check.sh | grep -q ok", "check.sh", Script},
+		{"sh checkout.sh | grep -q ok", "checkout.sh", Source},
 		{"sh listed.sh", "listed.sh", Source},
 		{"sh verify.sh", "verify.sh", Script},
 		{"./app | diff - out.txt", "out.txt", Test},

@@ -75,3 +75,49 @@ func (r *Rules) makeParts(file, text string) (parts []part) {
 	}
 	return parts
 }
+
+func (w *walker) make(args []string, at place) {
+	at, args = changeFolder(args, at)
+	names := []string{"Makefile", "makefile", "GNUmakefile"}
+	if i := slices.Index(args, "-f"); i >= 0 && i+1 < len(args) {
+		names = args[i+1 : i+2]
+	}
+	goals := slices.DeleteFunc(operands(args, "-f"), settingWord.MatchString)
+	for _, name := range names {
+		if file := at.resolve(name); file != "" {
+			w.scripts[file] = true
+			w.makeGoals(file, makeRules(string(w.readBase(file))), goals, at)
+		}
+	}
+}
+
+// makeGoals follows goals and those of their prerequisites that check rather than build.
+func (w *walker) makeGoals(file string, rules []makeRule, goals []string, at place) {
+	if len(goals) == 0 {
+		if i := slices.IndexFunc(rules, func(r makeRule) bool { return len(r.targets) > 0 && r.targets[0][0] != '.' }); i >= 0 {
+			goals = rules[i].targets[:1]
+		}
+	}
+	for _, goal := range goals {
+		if w.targets[target{file, goal}] {
+			continue
+		}
+		w.targets[target{file, goal}] = true
+		for _, rule := range rules {
+			if !slices.Contains(rule.targets, goal) {
+				continue
+			}
+			for _, line := range rule.recipe {
+				line = makeVariable.ReplaceAllStringFunc(strings.TrimLeft(line, "\t @-+"), func(use string) string {
+					return makeValue(rules, use)
+				})
+				w.script(strings.ReplaceAll(line, "$$", "$"), at)
+			}
+			for _, need := range rule.needs {
+				if checkName.MatchString(need) {
+					w.makeGoals(file, rules, []string{need}, at)
+				}
+			}
+		}
+	}
+}

@@ -17,7 +17,7 @@ var (
 	cargoKeys   = regexp.MustCompile(`^(test\.|profile\.test\.|package\.autotests$|(lib|bin)\.(test|doctest|harness)$)`)
 	mavenPlugin = regexp.MustCompile(`(?s)<plugin>.*?</plugin>|<(?:skipTests|skipITs|test|testSourceDirectory|maven\.test\.[\w.]+|surefire\.[\w.]+)>[^<]*</[\w.]+>`)
 	gradleStart = regexp.MustCompile(`(?m)^[ \t]*(?:test\s*[{.]|testing\s*\{|tasks\.test\b|tasks\.\w+\s*[(<]\s*["']?[tT]est\b|gradle\.startParameter)`)
-	rustStart   = regexp.MustCompile(`(?m)^[ \t]*(?:#\[.*\]\s*)*?#\[(?:cfg\((?:all\()?test\b|(?:\w+::)*test\b)`)
+	rustStart   = regexp.MustCompile(`(?m)^(?:#\[.*\]\s*)*?#\[(?:cfg\((?:all\()?test\b|(?:\w+::)*test\b)|^[ \t]+#\[cfg\(test\)\]\s*mod\b`)
 	rustItem    = regexp.MustCompile(`\b(?:mod|fn|use|struct|impl|const)\s+[\w:]+`)
 	tableHead   = regexp.MustCompile(`^\s*\[\[?([\w.:"' -]+)\]\]?\s*(#.*)?$`)
 	tableKey    = regexp.MustCompile(`^([\w."' -]+)=`)
@@ -111,7 +111,7 @@ func blockParts(text string, lex *regexp.Regexp, start *regexp.Regexp, byLine bo
 		for ; end < len(bare); end++ {
 			c := bare[end]
 			nesting += bracket(c)
-			if nesting < 0 || nesting == 0 && (c == '}' || c == ';' || c == ',' || byLine && c == '\n') {
+			if nesting < 0 || nesting == 0 && (c == '}' || c == ';' || byLine && c == '\n') {
 				break
 			}
 		}
@@ -119,6 +119,10 @@ func blockParts(text string, lex *regexp.Regexp, start *regexp.Regexp, byLine bo
 			return nil, false
 		}
 		end = lineEnd(text, end)
+		// A doc comment left without its item does not compile.
+		for m[0] > from && strings.HasPrefix(strings.TrimSpace(text[lineStart(text, m[0]-1):m[0]]), "///") {
+			m[0] = lineStart(text, m[0]-1)
+		}
 		parts = append(parts, part{text: text[from:m[0]]}, part{key: rustItem.FindString(bare[m[0]:end]), text: text[m[0]:end], check: true})
 		from = end
 	}

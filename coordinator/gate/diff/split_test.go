@@ -18,6 +18,7 @@ func TestSplitMixedFiles(t *testing.T) {
 		{"build.gradle", "dependencies {\nCODE}\nCHECK", "  testImplementation 'a'\n", "test {\n  exclude '}'\n}\n"},
 		{"Makefile", "app:\n\tcc a.c\nCODEtest: app\n\t./t\nCHECK", "\tstrip app\n", "\t./u\n"},
 		{"src/lib.rs", "fn a<'x>() {}\nCODE#[cfg(test)]\nmod tests {\nCHECK}\n", "fn b() {}\n", "    #[test]\n    fn t() { f(\"}\", '{'); }\n"},
+		{"src/free.rs", "fn a() {}\nCODECHECK", "fn b() {}\n", "/// Doc.\n#[test]\nfn t() -> Result<(), E> {\n    a()\n}\n"},
 		{"src/first.rs", "fn a() {}\nCODECHECK", "fn b() {}\n", "#[cfg(test)]\nmod tests {\n}\n"},
 	} {
 		t.Run(c.file, func(t *testing.T) {
