@@ -42,12 +42,19 @@ func newProject(t *testing.T, initFlags ...string) *project {
 	p.env = []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + folder("home"), "GIT_CONFIG_NOSYSTEM=1",
 		"XDG_CONFIG_HOME=" + folder("config"), "XDG_STATE_HOME=" + folder("state"),
-		"XDG_DATA_HOME=" + folder("data"), "XDG_CACHE_HOME=" + folder("cache"),
+		"XDG_DATA_HOME=" + folder("data"), "XDG_CACHE_HOME=" + sharedCache(t),
 	}
 	p.git("config", "--global", "user.name", "Test User")
 	p.git("config", "--global", "user.email", "user@example.invalid")
 	p.git(append([]string{"init", "-q", "-b", "main"}, initFlags...)...)
 	return p
+}
+
+// sharedCache outlasts the tests, so that only their first run fills a build cache.
+func sharedCache(t *testing.T) string {
+	dir, err := os.UserCacheDir()
+	must(t, err)
+	return filepath.Join(dir, "towpath-tests")
 }
 
 // in returns the project as seen from another folder.
@@ -69,8 +76,8 @@ func (p *project) beside(name string) string { return filepath.Join(filepath.Dir
 
 // settings is a towpath.toml with one scripted agent.
 type settings struct {
-	// top and env are TOML for the top level and for [env].
-	top, env string
+	// top, env and sandbox are TOML for the top level, [env] and [sandbox].
+	top, env, sandbox string
 	// agent is a shell script. By default it solves a task made by [simple].
 	agent string
 	slots int
@@ -102,8 +109,8 @@ func (p *project) plan(s settings, items ...item) {
 	if s.agent == "" {
 		s.agent = solve
 	}
-	p.write("towpath.toml", fmt.Sprintf("judge = 'none'\n%s\n[env]\nSIGNALS = %q\n%s\n[agents.scripted]\nslots = %d\ncommand = '''\n%s%s\n'''\n",
-		s.top, p.signals, s.env, max(s.slots, 1), prelude, s.agent))
+	p.write("towpath.toml", fmt.Sprintf("judge = 'none'\n%s\n[env]\nSIGNALS = %q\n%s\n[sandbox]\nwrite = [%[2]q]\n%[4]s\n[agents.scripted]\nslots = %d\ncommand = '''\n%s%s\n'''\n",
+		s.top, p.signals, s.env, s.sandbox, max(s.slots, 1), prelude, s.agent))
 	var backlog strings.Builder
 	for _, it := range items {
 		fmt.Fprintf(&backlog, "### %s: Make its check pass\n\n**Risk:** blast 2, review 2\n", it.id)

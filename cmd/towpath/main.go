@@ -52,6 +52,7 @@ type cli struct {
 	options  app.Options
 	// started is true once the command line has been understood.
 	started bool
+	command string // the name of the one that is running
 }
 
 func execute(ctx context.Context, args []string) exit {
@@ -112,6 +113,7 @@ func (c *cli) root() *cobra.Command {
 	flags.StringVar(&c.options.State, "state", "", "keep the ledger and keys in `DIR` (or TOWPATH_STATE)")
 	flags.StringVarP(&c.dir, "directory", "C", "", "act as if started in `DIR`")
 	flags.StringVar(&c.options.Actor, "actor", "", "act under this `NAME` (or TOWPATH_ACTOR; default: your user name)")
+	flags.BoolVar(&c.options.NoSandbox, "no-sandbox", false, "run agents, set-up and checks with all your rights")
 
 	cobra.EnableCommandSorting = false
 	for _, group := range []struct {
@@ -140,7 +142,7 @@ type runE = func(*cobra.Command, []string) error
 // plain makes a command that needs no project.
 func (c *cli) plain(run func(context.Context, []string) error) runE {
 	return func(cmd *cobra.Command, args []string) error {
-		c.started = true
+		c.started, c.command = true, cmd.Name()
 		if c.dir != "" {
 			if err := os.Chdir(c.dir); err != nil {
 				return task.Refuse(task.BadInput, "-C: %v", err)
@@ -162,7 +164,16 @@ func (c *cli) open(ctx context.Context, dir string, use func(*app.App) error) er
 	if err != nil {
 		return err
 	}
-	err = use(a)
+	// A command that would start something refuses before it changes anything.
+	switch c.command {
+	case "run", "work", "serve", "demo", "submit", "approve", "revert", "pr":
+		err = a.CanStart()
+	case "claim", "checkout":
+		err = a.CanSetUp()
+	}
+	if err == nil {
+		err = use(a)
+	}
 	return cmp.Or(a.Close(), err)
 }
 

@@ -13,6 +13,7 @@ import (
 	"log/slog"
 	"os"
 	"os/user"
+	"path/filepath"
 	"strings"
 	"sync"
 	"unicode"
@@ -29,7 +30,9 @@ type Options struct {
 	// State is the state directory, or empty for the repository's own.
 	State string
 	Actor string
-	Log   *slog.Logger
+	// NoSandbox runs agents, set-up and checks unconfined.
+	NoSandbox bool
+	Log       *slog.Logger
 }
 
 // App is one command's view of one project.
@@ -58,11 +61,30 @@ func Open(ctx context.Context, dir string, o Options) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
+	settings := sync.OnceValues(p.settings)
+	bounds, err := p.bounds(o.NoSandbox, settings)
+	if err != nil {
+		return nil, err
+	}
 	return &App{
-		Project: p, Actor: actor, log: o.Log, yard: checkout.NewYard(p.Yard), seat: newSeat(p),
-		Config:  sync.OnceValues(p.settings),
+		Project: p, Actor: actor, log: o.Log, yard: checkout.NewYard(p.Yard, bounds), seat: newSeat(p),
+		Config:  settings,
 		clients: map[api.Identity]*api.Client{},
 	}, nil
+}
+
+// bounds tells the sandbox where towpath's own things are.
+func (p Project) bounds(off bool, settings func() (config.Config, error)) (checkout.Bounds, error) {
+	home, noHome := os.UserHomeDir()
+	states, noStates := userDir("XDG_STATE_HOME", ".local", "state")
+	caches, noCaches := userDir("XDG_CACHE_HOME", ".cache")
+	configs, noConfigs := userDir("XDG_CONFIG_HOME", ".config")
+	r, noRecord := readRecord(string(p.State))
+	return checkout.Bounds{
+		Off: off, Home: home, Caches: caches, Settings: settings,
+		Secret:   []string{string(p.State), states, filepath.Join(home, ".local", "state", "towpath")},
+		ReadOnly: []string{p.Repo, r.GitDir, configs},
+	}, cmp.Or(noHome, noStates, noCaches, noConfigs, noRecord)
 }
 
 func (p Project) settings() (config.Config, error) {
@@ -70,6 +92,17 @@ func (p Project) settings() (config.Config, error) {
 		return config.Config{}, task.Refuse(task.BadInput, "the repository is no longer at %s; if it has moved, type `towpath status` there, then try again", p.Repo)
 	}
 	return config.Load(p.Repo)
+}
+
+// CanStart returns why no agent or check could start on this machine, or nil.
+func (a *App) CanStart() error { return a.yard.Ready() }
+
+// CanSetUp is [App.CanStart] for a command that runs only set-up and teardown, if there are any.
+func (a *App) CanSetUp() error {
+	if settings, err := a.Config(); err != nil || len(settings.Setup)+len(settings.Teardown) == 0 {
+		return err
+	}
+	return a.CanStart()
 }
 
 // resolveActor is the one place that decides who is acting.

@@ -27,6 +27,8 @@ type Config struct {
 	Setup, Teardown, Copy, Checks, Protected []string
 	Lease, Liveness, CheckTimeout            time.Duration
 	Verifiers                                int
+	// NoSubmodules and LFSPointers accept checkouts that lack those files.
+	NoSubmodules, LFSPointers bool
 	// MaxChecks limits how many checkouts run checks at once. It is 0 for no limit.
 	MaxChecks int
 	// CheckFiles are globs of further files that count as tests. AllowSecrets
@@ -41,6 +43,7 @@ type Config struct {
 	// Env holds values as written: a ${NAME} in one is not yet expanded.
 	Env      map[string]string
 	Governor Governor
+	Sandbox  Sandbox
 	// Agents holds only the agents that a file names. See [Config.Agent].
 	Agents map[string]Agent
 }
@@ -142,6 +145,12 @@ func (l *loader) set(s setting) (err error) {
 		l.Checks, err = s.commands()
 	case "copy":
 		l.Copy, err = s.globs()
+	case "submodules":
+		var fill bool
+		fill, err = s.boolean()
+		l.NoSubmodules = !fill
+	case "lfs_pointers":
+		l.LFSPointers, err = s.boolean()
 	case "protected":
 		l.Protected, err = s.globs()
 	case "lease":
@@ -168,11 +177,13 @@ func (l *loader) set(s setting) (err error) {
 		l.Env, err = s.env(l.Env)
 	case "governor":
 		err = s.each(l.Governor.set)
+	case "sandbox":
+		err = s.each(l.Sandbox.set)
 	case "agents":
 		err = s.each(l.mergeAgent)
 	default:
 		err = s.unknown("base, setup, teardown, copy, checks, protected, lease, liveness, check_timeout, verifiers, max_checks, " +
-			"check_files, allow_secrets, commit_message, sign_commits, judge, [env], [governor], [agents.NAME]")
+			"check_files, allow_secrets, commit_message, sign_commits, submodules, lfs_pointers, judge, [env], [governor], [sandbox], [agents.NAME]")
 	}
 	return err
 }

@@ -2,7 +2,6 @@ package checkout
 
 import (
 	"cmp"
-	"context"
 	"hash/crc32"
 	"maps"
 	"os"
@@ -14,7 +13,6 @@ import (
 	"github.com/towpath/towpath/internal/git"
 	"github.com/towpath/towpath/internal/task"
 	"github.com/towpath/towpath/worker/harness"
-	"github.com/towpath/towpath/worker/sandbox"
 )
 
 // Each project's ports are one of these blocks, which lie below the ports that
@@ -54,36 +52,38 @@ func (c *Checkout) OwnEnv() map[string]string {
 var variable = regexp.MustCompile(`\$\{\w+\}`)
 
 // AgentEnv returns the whole environment for an agent in the checkout.
-func (c *Checkout) AgentEnv() []string { return c.env(os.Environ()) }
+func (c *Checkout) AgentEnv() []string { return c.env(os.Environ(), true) }
 
 // Env returns the whole environment for set-up and checks. They run an agent's
 // code, so they too get a billing key only if [env] names it.
-func (c *Checkout) Env() []string { return c.env(harness.WithoutBillingKeys(os.Environ())) }
+func (c *Checkout) Env() []string { return c.env(harness.WithoutBillingKeys(os.Environ()), false) }
 
-func (c *Checkout) env(inherited []string) []string {
+func (c *Checkout) env(inherited []string, agent bool) []string {
 	env := slices.DeleteFunc(git.Environ(inherited), func(v string) bool {
 		name, _, _ := strings.Cut(v, "=")
 		return slices.Contains([]string{"TOWPATH_STATE", "TOWPATH_ACTOR", "TOWPATH_JOIN", "TOWPATH_TASK", "TOWPATH_ATTEMPT"}, name)
 	})
+	if b := c.yard.bounds; !b.Off {
+		env = slices.DeleteFunc(env, func(v string) bool { return isCredential(v, agent) })
+		env = append(env, cacheEnv(c.cache(agent), b.Home)...)
+	}
 	env = append(env, "GIT_CEILING_DIRECTORIES="+c.home)
 	for name, value := range c.OwnEnv() {
 		env = append(env, name+"="+value)
 	}
-	return env
+	return append(env, harness.SandboxVariable+"="+string(c.Confinement()))
 }
 
-// Start runs a command in the checkout, with a temporary folder of its own.
-func (c *Checkout) Start(ctx context.Context, cmd sandbox.Command) (sandbox.Exit, error) {
-	if c.temp == "" {
-		// It is not inside the slot, where its path would be too long for a socket.
-		var err error
-		if c.temp, err = os.MkdirTemp("", "towpath-"); err != nil {
-			return sandbox.Exit{}, err
-		}
+// isCredential reports whether an entry of the environment gives what the
+// sandbox hides on disk.
+func isCredential(entry string, agent bool) bool {
+	switch name, _, _ := strings.Cut(entry, "="); name {
+	case "SSH_AUTH_SOCK", "GPG_AGENT_INFO", "DBUS_SESSION_BUS_ADDRESS",
+		"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GITLAB_TOKEN",
+		"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AZURE_CLIENT_SECRET", "VAULT_TOKEN":
+		return true
+	case "CLAUDE_CODE_OAUTH_TOKEN":
+		return !agent
 	}
-	cmd.Dir, cmd.Env = c.Dir, append(slices.Clip(cmd.Env), "TMPDIR="+c.temp)
-	return sandbox.Run(ctx, cmd)
+	return false
 }
-
-// Confinement names the sandbox that [Checkout.Start] uses.
-func (c *Checkout) Confinement() task.Confinement { return task.Unconfined }

@@ -25,20 +25,27 @@ import (
 	"github.com/towpath/towpath/internal/api"
 	"github.com/towpath/towpath/internal/git"
 	"github.com/towpath/towpath/internal/task"
+	"github.com/towpath/towpath/worker/sandbox"
 )
 
 // Yard is one project's checkouts on this machine, and the objects they share.
 type Yard struct {
-	dir     string
-	objects git.Repo
+	dir       string
+	objects   git.Repo
+	bounds    Bounds
+	available func() error
 
 	fetching sync.Mutex
 	fetched  map[task.GitID]bool
 }
 
-// NewYard returns the yard at dir, which is made when it is first needed.
-func NewYard(dir string) *Yard {
-	return &Yard{dir: dir, objects: git.Own(filepath.Join(dir, "objects.git")), fetched: map[task.GitID]bool{}}
+// NewYard returns the yard at dir, which is made when it is first needed. The
+// folder above it must hold nothing but yards, because commands cannot read it.
+func NewYard(dir string, bounds Bounds) *Yard {
+	return &Yard{
+		dir: dir, objects: git.Own(filepath.Join(dir, "objects.git")), fetched: map[task.GitID]bool{},
+		bounds: bounds, available: sync.OnceValue(sandbox.Available),
+	}
 }
 
 // Acquire takes the free slot with the lowest number.
@@ -79,6 +86,10 @@ func (y *Yard) take(n int) (*Checkout, error) {
 	c.lock = flock.New(filepath.Join(c.home, "lock"))
 	if locked, err := c.lock.TryLock(); !locked {
 		return nil, err
+	}
+	if !c.awaitQuiet() {
+		c.Close()
+		return nil, nil
 	}
 	var err error
 	if c.Tenant, err = readTenant(c.home); err != nil {

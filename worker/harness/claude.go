@@ -70,17 +70,20 @@ func newClaude() *claude {
 	return c
 }
 
-func (*claude) command(a config.Agent) (args, env []string) {
-	args = []string{
-		program(a), "-p", "--output-format", "stream-json", "--verbose",
-		"--permission-mode", "acceptEdits", "--allowedTools", "Bash",
-		// Otherwise the repository's own hooks and MCP servers would start unasked.
-		"--setting-sources", "user", "--strict-mcp-config",
+func (*claude) command(a config.Agent, confined bool) (args, env []string) {
+	args = []string{program(a), "-p", "--output-format", "stream-json", "--verbose"}
+	if confined {
+		args = append(args, "--dangerously-skip-permissions", "--settings", `{"sandbox":{"enabled":false}}`)
+		env = []string{"IS_SANDBOX=1"} // as root, Claude skips permissions only when told of an outer sandbox
+	} else {
+		args = append(args, "--permission-mode", "acceptEdits", "--allowedTools", "Bash")
 	}
+	// Otherwise the repository's own hooks and MCP servers would start unasked.
+	args = append(args, "--setting-sources", "user", "--strict-mcp-config")
 	if a.Model != "" {
 		args = append(args, "--model", a.Model)
 	}
-	return append(args, a.Args...), nil
+	return append(args, a.Args...), env
 }
 
 func (c *claude) read(e claudeEvent) {

@@ -51,11 +51,15 @@ func newCodex(now func() time.Time) *codex {
 	return c
 }
 
-func (*codex) command(a config.Agent) (args, env []string) {
+func (*codex) command(a config.Agent, confined bool) (args, env []string) {
 	args = []string{
 		program(a), "exec", "--json", "--skip-git-repo-check",
 		"--disable", "unbounded_connection_retries",
-		"-s", "workspace-write", "-c", "approval_policy=never",
+	}
+	if confined {
+		args = append(args, "--dangerously-bypass-approvals-and-sandbox")
+	} else {
+		args = append(args, "-s", "workspace-write", "-c", "approval_policy=never")
 	}
 	if a.Model != "" {
 		args = append(args, "-m", a.Model)

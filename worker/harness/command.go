@@ -23,7 +23,7 @@ type command struct{ *sandbox.Tail }
 
 func newCommand() command { return command{sandbox.NewTail(maxAnswer)} }
 
-func (command) command(a config.Agent) (args, env []string) {
+func (command) command(a config.Agent, _ bool) (args, env []string) {
 	args = []string{"sh", "-c", a.Command}
 	if len(a.Args) > 0 {
 		args = slices.Concat(args, []string{"sh"}, a.Args)

@@ -43,6 +43,12 @@ type Session struct {
 	Start   Start
 }
 
+// SandboxVariable, in a [Session]'s Env, names the sandbox that its Start uses.
+const SandboxVariable = "TOWPATH_SANDBOX"
+
+// confined is true when a CLI's own sandbox must be off, because they do not nest.
+func (s Session) confined() bool { return lookup(s.Env, SandboxVariable) == sandbox.Name }
+
 // Result is how a run ended and what the agent said last.
 type Result struct {
 	task.Ending
@@ -54,7 +60,7 @@ type Result struct {
 type cli interface {
 	io.Writer
 	// command gives the arguments, and the variables that reading the output depends on.
-	command(a config.Agent) (args, env []string)
+	command(a config.Agent, confined bool) (args, env []string)
 	// result is called once, at the end. When final is false the output reached
 	// no ending, and the outcome is that of any error still being retried.
 	result(exit sandbox.Exit) (r Result, final bool)
@@ -83,12 +89,13 @@ func run(ctx context.Context, a config.Agent, s Session, now func() time.Time) (
 	if err != nil {
 		return Result{Ending: task.Ending{Outcome: task.Crashed, Detail: err.Error()}}, nil //nolint:nilerr // It is the ending.
 	}
-	args, env := agent.command(a)
+	args, env := agent.command(a, s.confined())
 	tail := sandbox.NewTail(maxDetail)
 	log := cmp.Or(s.Log, io.Discard)
 	// The log comes last so that its failure cannot keep output from the reader.
 	exit, err := s.Start(ctx, sandbox.Command{
 		Args:      args,
+		Agent:     string(a.Harness),
 		Dir:       s.Dir,
 		Env:       slices.Concat(environment(a, s.Env), env),
 		Stdin:     []byte(s.Prompt),

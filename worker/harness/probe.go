@@ -55,7 +55,7 @@ func probe(ctx context.Context, a config.Agent, s Session) error {
 func try(ctx context.Context, a config.Agent, s Session, args ...string) error {
 	tail := sandbox.NewTail(maxDetail)
 	exit, err := s.Start(ctx, sandbox.Command{
-		Args: args, Dir: s.Dir, Env: environment(a, s.Env),
+		Args: args, Agent: string(a.Harness), Dir: s.Dir, Env: environment(a, s.Env),
 		Stdout: tail, Stderr: tail, Timeout: probeTimeout, MaxOutput: maxOutput,
 	})
 	switch {

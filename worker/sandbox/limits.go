@@ -32,6 +32,7 @@ func awaitLimit(ctx context.Context, limit time.Duration, last time.Time, ticks 
 type meter struct {
 	limit int64
 	stop  func()
+	tail  *Tail
 
 	mu      sync.Mutex
 	used    int64
@@ -63,6 +64,7 @@ func (s *stream) Write(p []byte) (int, error) {
 		s.stop()
 	}
 	s.used += int64(len(kept))
+	_, _ = s.tail.Write(kept)
 	if s.to != nil && len(kept) > 0 {
 		_, _ = s.to.Write(kept)
 	}

@@ -3,6 +3,7 @@
 // Call [Main] first in main and in TestMain, then [Run] for each command. Run
 // starts this same executable as a shim, which starts the command and ends all
 // its descendants when the command exits or the pipe from the runner closes.
+// A [Policy] confines the command, with Landlock on Linux and Seatbelt on macOS.
 //
 // The invariant is that nothing a command started outlives it or its runner,
 // even a runner that gets SIGKILL, and that no other process is signalled. On
@@ -38,6 +39,12 @@ type Command struct {
 	Timeout time.Duration
 	// MaxOutput is in bytes, over both streams. Zero is no limit.
 	MaxOutput int64
+	// Policy confines the command, unless it is nil.
+	Policy *Policy
+	// Agent is the harness of a command that is an agent, for whoever chooses the Policy.
+	Agent string
+	// Hold, if any, stays open until no descendant is alive. The command does not get it.
+	Hold *os.File
 }
 
 // Exit is how a command ended.
@@ -65,7 +72,7 @@ func Run(ctx context.Context, c Command) (Exit, error) {
 			stop()
 		})
 	}
-	output := &meter{limit: c.MaxOutput, stop: stop}
+	output := &meter{limit: c.MaxOutput, stop: stop, tail: NewTail(searched)}
 	rep, err := runShim(running, c, output)
 	stop()
 	clock.Wait()
@@ -77,6 +84,11 @@ func Run(ctx context.Context, c Command) (Exit, error) {
 		return Exit{Code: 128 + int(syscall.SIGTERM), TimedOut: true}, nil
 	case err != nil:
 		return Exit{}, fmt.Errorf("cannot start %q: %w", c.Args[0], err)
+	}
+	if c.Policy != nil && rep.Code != 0 && c.Stderr != nil {
+		if line := c.Policy.explain(output.tail.String()); line != "" {
+			fmt.Fprint(c.Stderr, "\n", line)
+		}
 	}
 	return Exit{Code: rep.Code, TimedOut: expired && rep.Stopped, Flooded: output.flooded}, nil
 }
@@ -105,7 +117,7 @@ func runShim(ctx context.Context, c Command, output *meter) (report, error) {
 	// The command can read its parent's environment, so the runner's stays out of it.
 	shim.Env = []string{}
 	shim.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	shim.ExtraFiles = []*os.File{shimOrders, shimReports}
+	shim.ExtraFiles = []*os.File{shimOrders, shimReports, c.Hold}
 	shim.Stdout, shim.Stderr = output.streams(c.Stdout, c.Stderr)
 	if len(c.Stdin) > 0 {
 		shim.Stdin = bytes.NewReader(c.Stdin)
@@ -119,7 +131,7 @@ func runShim(ctx context.Context, c Command, output *meter) (report, error) {
 	shimReports.Close()
 
 	// An order that does not arrive shows as a missing report.
-	_ = gob.NewEncoder(orders).Encode(order{Args: c.Args, Dir: c.Dir, Env: c.Env})
+	_ = gob.NewEncoder(orders).Encode(order{Args: c.Args, Dir: c.Dir, Env: c.Env, Policy: c.Policy})
 	var rep report
 	silent := gob.NewDecoder(reports).Decode(&rep) != nil
 	if silent {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,12 +16,16 @@ import (
 	"time"
 )
 
-// TestMain lets this executable also play a runner, and a daemon that has left its session.
+// TestMain lets this executable also play a runner, a client, and a daemon that has left its session.
 func TestMain(m *testing.M) {
 	Main()
 	switch os.Args[len(os.Args)-1] {
 	case "runner":
 		_, _ = Run(context.Background(), shell("", os.Getenv("SCRIPT")))
+	case "dial":
+		if _, err := net.Dial("unix", os.Args[1]); err != nil {
+			panic(err)
+		}
 	case "daemon":
 		if _, err := syscall.Setsid(); err != nil {
 			panic(err)

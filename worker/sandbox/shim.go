@@ -18,6 +18,7 @@ const (
 	shimFlag  = "--sandbox-shim"
 	ordersFD  = 3
 	reportsFD = 4
+	holdFD    = 5
 )
 
 // order is all that the runner sends. It then holds the pipe open for as long
@@ -25,6 +26,7 @@ const (
 type order struct {
 	Args, Env []string
 	Dir       string
+	Policy    *Policy
 }
 
 // report is the shim's answer, sent when no descendant is left.
@@ -36,11 +38,13 @@ type report struct {
 
 // Main runs the shim and exits, if [Run] started this process. Otherwise it returns.
 func Main() {
+	enterIfAsked()
 	if len(os.Args) != 2 || os.Args[1] != shimFlag {
 		return
 	}
 	syscall.CloseOnExec(ordersFD)
 	syscall.CloseOnExec(reportsFD)
+	syscall.CloseOnExec(holdFD)
 	orders := os.NewFile(ordersFD, "orders")
 	var o order
 	if err := gob.NewDecoder(orders).Decode(&o); err != nil {
@@ -123,7 +127,12 @@ func start(o order) (pid int, err error) {
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	// A group of its own keeps a script's `kill 0` from reaching the shim.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	if err := cmd.Start(); err != nil {
+	if o.Policy == nil {
+		err = cmd.Start()
+	} else {
+		err = startConfined(cmd, o.Policy.resolved())
+	}
+	if err != nil {
 		if cause := errors.Unwrap(err); cause != nil {
 			err = cause
 		}
