@@ -54,9 +54,10 @@ func TestNoCommandReadsSecretsOrWritesTheRepository(t *testing.T) {
 			p.plan(settings{top: `setup = ["sh trespass.sh setup"]`, env: fmt.Sprintf("REPO = %q", p.dir), agent: "sh trespass.sh agent\n" + solve},
 				item{id: "T1", files: "T1.txt", check: "sh trespass.sh check$TOWPATH_TASK; grep -q solved T1.txt"})
 			p.towpath("import", "backlog.md")
+			p.towpath("proof", "key")
 			own := p.output("find", states, "-type", "f", "-size", "+0", "-not", "-path", "*.git/*")
 			contains(t, own, "ledger")
-			contains(t, own, ".key")
+			contains(t, own, "proof-keys.json")
 			p.in(p.signals).write("secrets", own+"\n"+p.beside("home/keys/id")+"\n"+strings.Join(secrets, "\n"))
 			before := p.belongings()
 

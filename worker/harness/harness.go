@@ -43,7 +43,7 @@ type Session struct {
 	Start   Start
 }
 
-// SandboxVariable, in a [Session]'s Env, names the sandbox that its Start uses.
+// SandboxVariable names, in a [Session]'s Env, the sandbox that its Start uses.
 const SandboxVariable = "TOWPATH_SANDBOX"
 
 // confined is true when a CLI's own sandbox must be off, because they do not nest.

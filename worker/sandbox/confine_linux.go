@@ -90,7 +90,7 @@ func ruleset(p Policy, abi int) (*os.File, error) {
 func addRule(ruleset uintptr, path string, rights uint64) error {
 	fd, err := unix.Open(path, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
 	if err != nil {
-		return nil //nolint:nilerr // What is missing or out of reach is not granted.
+		return nil // what is missing or out of reach is not granted
 	}
 	defer unix.Close(fd)
 	var stat unix.Stat_t
