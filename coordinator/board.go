@@ -22,9 +22,10 @@ type board[J, R any] struct {
 }
 
 type post[J, R any] struct {
-	job    J
-	rank   task.Seq
-	result chan R
+	job      J
+	rank     task.Seq
+	liveness time.Duration
+	result   chan R
 
 	id     api.JobID // new for each holder, so that it fences
 	holder string
@@ -35,9 +36,10 @@ type post[J, R any] struct {
 // and not time leaves out the time that the coordinator sleeps.
 const looksPerLiveness = 4
 
-// run posts a job and waits for its result. A lower rank goes first.
-func (b *board[J, R]) run(ctx context.Context, job J, rank task.Seq, liveness time.Duration) (R, error) {
-	p := &post[J, R]{job: job, rank: rank, result: make(chan R, 1)}
+// run posts a job and waits for its result. A lower rank goes first. While
+// nobody holds the job, an error from hopeless takes it off the board.
+func (b *board[J, R]) run(ctx context.Context, job J, rank task.Seq, liveness time.Duration, hopeless func() error) (R, error) {
+	p := &post[J, R]{job: job, rank: rank, liveness: liveness, result: make(chan R, 1)}
 	b.edit(func() {
 		i := len(b.posts)
 		for i > 0 && b.posts[i-1].rank > rank {
@@ -45,28 +47,36 @@ func (b *board[J, R]) run(ctx context.Context, job J, rank task.Seq, liveness ti
 		}
 		b.posts = slices.Insert(b.posts, i, p)
 	})
-	look := time.NewTicker(liveness / looksPerLiveness)
+	look := time.NewTicker(max(liveness/looksPerLiveness, time.Millisecond))
 	defer look.Stop()
 	for {
+		var err error
 		select {
 		case result := <-p.result:
 			return result, nil
 		case <-ctx.Done():
-			b.edit(func() { b.remove(p) })
-			return *new(R), ctx.Err()
+			err = ctx.Err()
 		case <-look.C:
-			b.mu.Lock()
-			p.missed++
-			lost := p.holder != "" && p.missed > looksPerLiveness
-			if lost {
-				p.holder, p.id = "", ""
-			}
-			b.mu.Unlock()
-			if lost {
-				b.changed()
+			if !b.stillHeld(p) && len(p.result) == 0 {
+				err = hopeless()
 			}
 		}
+		if err != nil {
+			b.edit(func() { b.remove(p) })
+			return *new(R), err
+		}
 	}
+}
+
+// stillHeld takes a job from a holder that has gone silent.
+func (b *board[J, R]) stillHeld(p *post[J, R]) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if p.missed++; p.holder != "" && p.missed > looksPerLiveness {
+		p.holder, p.id = "", ""
+		b.changed()
+	}
+	return p.holder != ""
 }
 
 func (b *board[J, R]) edit(change func()) {
@@ -80,24 +90,17 @@ func (b *board[J, R]) remove(p *post[J, R]) {
 	b.posts = slices.DeleteFunc(b.posts, func(other *post[J, R]) bool { return other == p })
 }
 
-// take leases the most urgent job that may accepts. It is shown every post, so
-// that it can weigh the jobs that are under way.
-func (b *board[J, R]) take(holder string, may func(job J, held int) bool) (job J, id api.JobID) {
+// take leases the most urgent job that may accepts.
+func (b *board[J, R]) take(holder string, may func(J) bool) api.Post[J] {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	held := 0
 	for _, p := range b.posts {
-		if p.holder != "" {
-			held++
-		}
-	}
-	for _, p := range b.posts {
-		if p.holder == "" && may(p.job, held) {
+		if p.holder == "" && may(p.job) {
 			p.holder, p.id, p.missed = holder, api.JobID(rand.Text()), 0
-			return p.job, p.id
+			return api.Post[J]{ID: p.id, Job: p.job, Liveness: p.liveness}
 		}
 	}
-	return job, ""
+	return api.Post[J]{}
 }
 
 // with calls act on a job that holder still holds.

@@ -47,7 +47,7 @@ func (c *Coordinator) checker(policy task.Policy, rank task.Seq) gate.Checker {
 			return run, nil
 		}
 
-		run, err = v.board.run(ctx, api.CheckJob{Workspace: space, Checks: job.Checks}, rank, policy.Liveness)
+		run, err = v.board.run(ctx, api.CheckJob{Workspace: space, Checks: job.Checks}, rank, policy.Liveness, func() error { return nil })
 		switch {
 		case err != nil:
 			return run, err
@@ -66,22 +66,14 @@ func (c *Coordinator) checker(policy task.Policy, rank task.Seq) gate.Checker {
 	}
 }
 
-func (c *Coordinator) pullChecks(_ context.Context, o core.Origin, q api.ChecksRequest) (api.ChecksReply, error) {
-	if q.Run != nil {
-		q.Run.Verifier = o.Actor
+func (c *Coordinator) pullChecks(_ context.Context, o core.Origin, q api.Turn[api.CheckRun]) (post api.Post[api.CheckJob], _ error) {
+	if q.Result != nil {
+		q.Result.Verifier = o.Actor
 	}
-	if q.Done != "" {
-		c.checks.board.finish(o.Actor, q.Done, q.Run)
+	if c.checks.board.finish(o.Actor, q.Done, q.Result); q.Want {
+		post = c.checks.board.take(o.Actor, func(api.CheckJob) bool { return true })
 	}
-	if !q.Want {
-		return api.ChecksReply{}, nil
-	}
-	job, id := c.checks.board.take(o.Actor, func(api.CheckJob, int) bool { return true })
-	if id == "" {
-		return api.ChecksReply{}, nil
-	}
-	job.ID = id
-	return api.ChecksReply{Job: &job}, nil
+	return post, nil
 }
 
 func (c *Coordinator) holdChecks(_ context.Context, o core.Origin, id api.JobID) (api.None, error) {
@@ -91,14 +83,17 @@ func (c *Coordinator) holdChecks(_ context.Context, o core.Origin, id api.JobID)
 // survey tries set-up and the project-wide checks on the tip.
 func (c *Coordinator) survey(ctx context.Context, _ core.Origin, _ api.None) (api.SurveyReply, error) {
 	policy, line, err := c.rules()
-	if err != nil || len(policy.Checks)+len(policy.Recipe.Setup) == 0 {
-		return api.SurveyReply{Tip: line.Tip}, err
+	if err == nil {
+		err = c.mirror.Whole(ctx, line.Tip, policy.Recipe)
+	}
+	if err != nil || line.Halted != "" || len(policy.Checks)+len(policy.Recipe.Setup) == 0 {
+		return api.SurveyReply{Tip: line.Tip, Halted: line.Halted != ""}, err
 	}
 	tip, err := c.mirror.Snapshot(ctx, line.Tip)
 	if err != nil {
 		return api.SurveyReply{}, err
 	}
-	health, err := gate.Survey(ctx, c.checker(policy, 0), tip, policy.Checks)
+	health, err := gate.Survey(ctx, c.checker(policy, 0), tip, gate.Commands(policy.Checks))
 	if err != nil {
 		return api.SurveyReply{}, err
 	}
@@ -110,9 +105,7 @@ func (c *Coordinator) survey(ctx context.Context, _ core.Origin, _ api.None) (ap
 		if s.Line().Tip == line.Tip {
 			health.Record(s)
 		}
-		if cause := s.Line().Halted; cause != "" {
-			return task.Refuse(task.Failed, "%s", cause)
-		}
+		reply.Halted = s.Line().Halted != ""
 		return nil
 	})
 	return reply, err

@@ -14,6 +14,7 @@ import (
 	"net/netip"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	"github.com/towpath/towpath/coordinator/bus"
 	"github.com/towpath/towpath/coordinator/land"
@@ -58,10 +59,13 @@ type Coordinator struct {
 	keys   func() (*proof.Keys, error)
 	spool  *spool
 	checks *verifiers
+	judges judges
 	queue  *queue
 
 	// line is held while the tip is moved or delivered.
 	line sync.Mutex
+	// reworking counts those who hold line, or wait to, for as long as checks take.
+	reworking atomic.Int32
 
 	ctx     context.Context // ends when the coordinator begins to close
 	stop    context.CancelFunc
@@ -81,6 +85,7 @@ func Start(ctx context.Context, o Options) (*Coordinator, error) {
 		return nil, err
 	}
 	c.checks = newVerifiers(func() { c.notify(api.JobsChanged) })
+	c.judges.board.changed = c.checks.board.changed
 	c.queue = newQueue(c)
 	if c.writer, err = startWriter(ctx, o.Dir.Ledger(), c.notify, c.queue.poke); err != nil {
 		c.Bus.Close()

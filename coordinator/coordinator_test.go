@@ -49,7 +49,7 @@ func newServer(t *testing.T, backlog string, runners ...task.Terms) *server {
 	t.Cleanup(s.stop)
 	settings := api.Configuration{Policy: task.Policy{Lease: time.Hour, Liveness: time.Hour, Checks: []string{"true"}}, Runners: runners, Follow: true}
 	operator := s.client(api.Operator, "me")
-	must[api.None](t)(api.Configure.Call(t.Context(), operator, settings))
+	must[api.Standing](t)(api.Configure.Call(t.Context(), operator, settings))
 	must[api.ImportReply](t)(api.Import.Call(t.Context(), operator, api.ImportRequest{Source: "backlog.md", Text: api.Blob{Data: []byte(backlog)}, Settings: settings}))
 	return s
 }
@@ -163,7 +163,7 @@ func TestRolesAndLeasesAreEnforced(t *testing.T) {
 
 	errs := map[string]error{}
 	_, errs["a runner changes the settings"] = api.Configure.Call(ctx, a, api.Configuration{})
-	_, errs["a runner verifies"] = api.PullChecks.Call(ctx, a, api.ChecksRequest{Want: true})
+	_, errs["a runner verifies"] = api.PullChecks.Call(ctx, a, api.Turn[api.CheckRun]{Want: true})
 	_, errs["a verifier takes a task"] = api.Pull.Call(ctx, s.client(api.Verifier, "a"), api.PullRequest{Want: &api.Want{}})
 	_, errs["a runner reports another's lease"] = api.Pull.Call(ctx, b, api.PullRequest{Report: release(job)})
 	_, errs["a runner renews another's lease"] = api.Heartbeat.Call(ctx, b, api.Beat{Hold: job.Hold})

@@ -2,6 +2,7 @@ package coordinator
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -19,13 +20,12 @@ func (c *Coordinator) conclude(ctx context.Context, t *trial) error {
 		return t.err
 	}
 	id, queued, v := t.Task.Spec.ID, t.Task.Last().Queued, t.verdict
-	var landing core.Landing
+	landing := core.Landing{Evidence: v.Evidence, Cleared: v.Cleared, Flaky: v.Flaky}
 	if v.Lands() {
 		var err error
-		if landing, err = c.sign(ctx, t.candidate, statement(t)); err != nil {
+		if landing.Signed, err = c.sign(ctx, t.candidate, v.Passed, statement(t)); err != nil {
 			return err
 		}
-		landing.Evidence, landing.Passed = v.Evidence, v.Passed
 	}
 	return c.writer.own(func(s *core.State) error {
 		switch {
@@ -37,13 +37,13 @@ func (c *Coordinator) conclude(ctx context.Context, t *trial) error {
 		case v.Lands():
 			return s.Land(id, queued, landing)
 		}
-		return s.Judge(id, queued, v.Findings)
+		return s.Judge(id, queued, v.Findings, &v.Showing)
 	})
 }
 
 // sign completes a statement about a candidate, stores its patch and signs both.
-func (c *Coordinator) sign(ctx context.Context, candidate land.Candidate, p proof.Predicate) (core.Landing, error) {
-	landing := core.Landing{Commit: candidate.Commit, Parent: candidate.Parent.Commit}
+func (c *Coordinator) sign(ctx context.Context, candidate land.Candidate, passed []string, p proof.Predicate) (core.Signed, error) {
+	signed := core.Signed{Commit: candidate.Commit, Parent: candidate.Parent.Commit, Passed: passed}
 	var line core.Line
 	var last task.Seq
 	err := c.writer.own(func(s *core.State) error {
@@ -51,32 +51,33 @@ func (c *Coordinator) sign(ctx context.Context, candidate land.Candidate, p proo
 		return nil
 	})
 	if err != nil {
-		return landing, err
+		return signed, err
 	}
 	hash, err := c.events.Hash(ctx, last)
 	if err != nil {
-		return landing, err
+		return signed, err
 	}
 	p.Events.Last, p.Events.Hash, p.LandedAt = int64(last), hex.EncodeToString(hash[:]), now()
+	p.Events.First = cmp.Or(p.Events.First, p.Events.Last)
 	p.Commit = proof.Commit{ID: string(candidate.Commit), Tree: string(candidate.Tree), Parent: string(candidate.Parent.Commit)}
 
 	// The patch is kept because another version of git may word it differently.
 	var patch bytes.Buffer
 	if err := c.mirror.Patch(ctx, &patch, candidate.Parent.Commit, candidate.Commit); err != nil {
-		return landing, err
+		return signed, err
 	}
 	digest := sha256.Sum256(patch.Bytes())
-	landing.Patch = hex.EncodeToString(digest[:])
-	if err := durable.WriteFile(c.dir.Patch(landing.Patch), patch.Bytes()); err != nil {
-		return landing, err
+	signed.Patch = hex.EncodeToString(digest[:])
+	if err := durable.WriteFile(c.dir.Patch(signed.Patch), patch.Bytes()); err != nil {
+		return signed, err
 	}
 	keys, err := c.keys()
 	if err != nil {
-		return landing, err
+		return signed, err
 	}
 	bundle, log, err := keys.Sign(proof.Log(line.Log), p, patch.Bytes())
-	landing.Bundle, landing.Log = string(bundle), core.ProofLog(log)
-	return landing, err
+	signed.Bundle, signed.Log = string(bundle), core.ProofLog(log)
+	return signed, err
 }
 
 // deliver moves the branches to the tip and finishes the landings under way.
@@ -96,24 +97,27 @@ func (c *Coordinator) deliver(ctx context.Context) error {
 	})
 }
 
-// follow brings the line up to date with its base, and the user's branch with the line.
-func (c *Coordinator) follow(ctx context.Context) error {
-	c.line.Lock()
-	defer c.line.Unlock()
+// follow brings the line up to date with its base, as far as that takes no
+// merge, and the user's branch with the line. The caller holds c.line.
+func (c *Coordinator) follow(ctx context.Context) (course land.Course, err error) {
 	policy, line, err := c.rules()
 	if err != nil {
-		return err
+		return course, err
 	}
-	next, err := c.mirror.Follow(ctx, policy.Base, line)
-	if err != nil {
-		return err
+	if course, err = c.mirror.Follow(ctx, policy.Base, line); err != nil {
+		return course, err
+	}
+	if line.Tip == "" {
+		if err := c.mirror.Whole(ctx, course.Tip, policy.Recipe); err != nil {
+			return course, err
+		}
 	}
 	err = c.writer.own(func(s *core.State) error {
-		s.Rebase(next.Branch, next.Base, next.Tip)
+		s.Rebase(course.Branch, course.Base, course.Tip)
 		return nil
 	})
 	if err != nil {
-		return err
+		return course, err
 	}
-	return c.deliver(ctx)
+	return course, c.deliver(ctx)
 }

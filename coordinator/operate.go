@@ -19,25 +19,34 @@ func (c *Coordinator) sync(context.Context, core.Origin, api.None) (api.None, er
 
 func (c *Coordinator) outlook(_ context.Context, _ core.Origin, q api.OutlookRequest) (a api.OutlookReply, err error) {
 	err = c.writer.own(func(s *core.State) error {
-		a.More, a.Resume = s.Outlook(q.Runners, q.Only)
+		a.More, a.Resume = s.Outlook(core.Crew(q), c.queue.aside)
 		return nil
 	})
 	return a, err
 }
 
-func (c *Coordinator) configure(ctx context.Context, o core.Origin, q api.Configuration) (api.None, error) {
+func (c *Coordinator) configure(ctx context.Context, o core.Origin, q api.Configuration) (api.Standing, error) {
+	if q.Judges != nil {
+		q.Judges = append(q.Judges, c.Bus.Connected(api.Judge)...) // those of other processes stay
+	}
 	_, err := c.writer.do(o, func(s *core.State) error {
 		s.Configure(q.Policy, q.Runners)
 		s.Restart(q.Starting)
+		if q.Judges != nil {
+			s.Appoint(q.Judges)
+		}
 		if q.Follow {
 			s.Halt("") // whatever stopped the queue gets another try
 		}
 		return nil
 	})
-	if err == nil && q.Follow {
-		err = c.follow(ctx)
+	if err != nil || !q.Follow || c.reworking.Load() > 0 {
+		return api.Standing{}, err
 	}
-	return api.None{}, err
+	c.line.Lock()
+	defer c.line.Unlock()
+	course, err := c.follow(ctx)
+	return api.Standing{Behind: course.Merge != ""}, err
 }
 
 func (c *Coordinator) importBacklog(_ context.Context, o core.Origin, q api.ImportRequest) (api.ImportReply, error) {

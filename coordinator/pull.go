@@ -4,8 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/towpath/towpath/coordinator/core"
+	"github.com/towpath/towpath/coordinator/gate"
+	"github.com/towpath/towpath/coordinator/gate/secret"
+	"github.com/towpath/towpath/coordinator/land"
 	"github.com/towpath/towpath/coordinator/packet"
 	"github.com/towpath/towpath/internal/api"
 	"github.com/towpath/towpath/internal/git"
@@ -13,14 +17,18 @@ import (
 )
 
 func (c *Coordinator) pull(ctx context.Context, o core.Origin, q api.PullRequest) (reply api.PullReply, err error) {
-	work, err := c.storeWork(ctx, o, q.Report)
+	work, secrets, err := c.storeWork(ctx, o, q.Report)
 	if err != nil {
 		return reply, err
+	}
+	for _, hit := range secrets {
+		reply.Secrets = append(reply.Secrets, hit.Value)
+		q.Report.Account.Detail = strings.ReplaceAll(q.Report.Account.Detail, hit.Value, task.Redacted)
 	}
 	var brief *packet.Brief
 	events, err := c.writer.do(o, func(s *core.State) error {
 		if r := q.Report; r != nil {
-			if err := s.Report(r.Task, r.Fence, r.Account, work); err != nil {
+			if err := s.Report(r.Task, r.Fence, r.Account, work, gate.Secrets(secrets)); err != nil {
 				return err
 			}
 		}
@@ -40,6 +48,9 @@ func (c *Coordinator) pull(ctx context.Context, o core.Origin, q api.PullRequest
 	if err != nil {
 		return reply, err
 	}
+	if q.Report != nil {
+		c.spool.remove(q.Report.Pack)
+	}
 	_, _, reply.Late = core.Find[*core.Late](events)
 	leased, lease, ok := core.Find[*core.Leased](events)
 	if !ok {
@@ -58,7 +69,7 @@ func (c *Coordinator) pull(ctx context.Context, o core.Origin, q api.PullRequest
 		// Nobody will work under this lease, so it must not be left to expire.
 		o.Request = ""
 		account := task.Account{Ending: task.Ending{Outcome: task.SetupFailed, Detail: err.Error()}}
-		_, undo := c.writer.do(o, func(s *core.State) error { return s.Report(leased.Task, lease.Fence, account, "") })
+		_, undo := c.writer.do(o, func(s *core.State) error { return s.Report(leased.Task, lease.Fence, account, "", nil) })
 		err = errors.Join(err, undo)
 	}
 	return reply, err
@@ -66,31 +77,35 @@ func (c *Coordinator) pull(ctx context.Context, o core.Origin, q api.PullRequest
 
 // storeWork puts a report's objects in the mirror, as a commit on the lease's
 // base. The runner names only a tree, so it has no say in history.
-func (c *Coordinator) storeWork(ctx context.Context, o core.Origin, r *api.Report) (task.GitID, error) {
+func (c *Coordinator) storeWork(ctx context.Context, o core.Origin, r *api.Report) (task.GitID, []secret.Hit, error) {
 	if r == nil || r.Tree == "" {
-		return "", nil
+		return "", nil, nil
 	}
 	if !git.Valid(r.Tree) {
-		return "", task.Refuse(task.BadInput, "%q is not the name of a tree", r.Tree)
+		return "", nil, task.Refuse(task.BadInput, "%q is not the name of a tree", r.Tree)
 	}
 	var attempt task.Attempt
+	var allowed []string
 	earlier, err := c.writer.do(o, func(s *core.State) (err error) {
+		allowed = s.Policy().AllowSecrets
 		attempt, err = s.Own(r.Task, r.Fence)
 		return err
 	})
 	if err != nil || len(earlier) > 0 {
-		return "", err
+		return "", nil, err
 	}
 	pack, err := c.spool.open(r.Pack)
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
 	defer pack.Close()
-	work, err := c.mirror.Store(ctx, pack, r.Tree, attempt.Base, r.Task, r.Fence)
+	work, secrets, err := c.mirror.Store(ctx, land.Work{
+		Pack: pack, Tree: r.Tree, Base: attempt.Base, AllowSecrets: allowed, Message: fmt.Sprintf("Work on %s under lease %d\n", r.Task, r.Fence),
+	})
 	if err != nil {
-		return "", fmt.Errorf("storing the work on %s: %w", r.Task, err)
+		return "", nil, fmt.Errorf("storing the work on %s: %w", r.Task, err)
 	}
-	return work, nil
+	return work, secrets, nil
 }
 
 func (c *Coordinator) job(ctx context.Context, b *packet.Brief, fence task.Fence) (*api.Job, error) {

@@ -2,6 +2,8 @@ package coordinator
 
 import (
 	"context"
+	"errors"
+	"maps"
 	"reflect"
 	"slices"
 	"sync"
@@ -23,6 +25,9 @@ type queue struct {
 	poked  chan struct{}
 	trials map[task.ID]*trial
 	trying sync.WaitGroup
+	// aside are the submissions that wait for a judge, and hold nobody up meanwhile.
+	// Only turns with the state use it.
+	aside map[task.Seq]bool
 }
 
 // trial is one run of the gate.
@@ -50,11 +55,12 @@ func (t *trial) promising() bool {
 	if t.over() {
 		return t.err == nil && t.verdict.Lands()
 	}
-	return t.candidate.Commit != "" && t.Task.Last().Account.Passed
+	a := t.Task.Last()
+	return t.candidate.Commit != "" && (a.Account.Passed && len(a.Findings) == 0 && t.Task.Spec.Risk.Tier() != task.Max || a.ApprovedBy != "")
 }
 
 func newQueue(c *Coordinator) *queue {
-	return &queue{c: c, poked: make(chan struct{}, 1), trials: map[task.ID]*trial{}}
+	return &queue{c: c, poked: make(chan struct{}, 1), trials: map[task.ID]*trial{}, aside: map[task.Seq]bool{}}
 }
 
 func (q *queue) poke() {
@@ -84,12 +90,7 @@ func (q *queue) step(ctx context.Context) error {
 	q.c.line.Lock()
 	defer q.c.line.Unlock()
 	for {
-		var line core.Line
-		var cases []gate.Case
-		err := q.c.writer.own(func(s *core.State) error {
-			line, cases = s.Line(), gate.Cases(s, depth)
-			return nil
-		})
+		line, cases, err := q.look()
 		if err != nil {
 			return err
 		}
@@ -99,8 +100,10 @@ func (q *queue) step(ctx context.Context) error {
 			return err
 		}
 		if len(cases) > 0 {
-			// A trial may end at any moment, so its parent is looked at only now.
-			if first := q.trials[cases[0].Task.Spec.ID]; first.over() && first.Parent == line.Tip {
+			if first := q.trials[cases[0].Task.Spec.ID]; first.over() {
+				if errors.Is(first.err, gate.ErrJudgeAway) {
+					continue
+				}
 				delete(q.trials, first.Task.Spec.ID)
 				if err := q.c.conclude(ctx, first); err != nil {
 					return err
@@ -113,6 +116,29 @@ func (q *queue) step(ctx context.Context) error {
 		}
 		return nil
 	}
+}
+
+// look returns the line and the submissions to try now.
+func (q *queue) look() (line core.Line, cases []gate.Case, err error) {
+	var waiting bool
+	read := func(s *core.State) error {
+		for _, t := range q.trials {
+			if t.over() && errors.Is(t.err, gate.ErrJudgeAway) {
+				q.aside[t.Task.Last().Queued] = true
+			}
+		}
+		line, cases, waiting = s.Line(), gate.Cases(s, depth, q.aside), len(q.aside) > 0
+		return nil
+	}
+	err = q.c.writer.own(read)
+	maps.DeleteFunc(q.trials, func(_ task.ID, t *trial) bool { return t.over() && errors.Is(t.err, gate.ErrJudgeAway) })
+	if err != nil || !waiting {
+		return line, cases, err
+	}
+	if _, away := q.c.freeJudges(); !errors.Is(away, gate.ErrJudgeAway) {
+		err = q.c.writer.own(func(s *core.State) error { clear(q.aside); return read(s) })
+	}
+	return line, cases, err
 }
 
 // arrange keeps the trials that are still the right ones, and starts the rest.
@@ -150,7 +176,7 @@ func (q *queue) arrange(ctx context.Context, parent task.GitID, cases []gate.Cas
 }
 
 func (q *queue) try(ctx context.Context, c gate.Case) (*trial, error) {
-	candidate, err := q.c.mirror.Propose(ctx, &c.Task, c.Parent)
+	candidate, err := q.c.mirror.Propose(ctx, c.Policy, &c.Task, c.Parent)
 	if err != nil {
 		return nil, err
 	}
@@ -158,7 +184,8 @@ func (q *queue) try(ctx context.Context, c gate.Case) (*trial, error) {
 	ctx, t.cancel = context.WithCancel(ctx)
 	q.trying.Go(func() {
 		defer t.cancel()
-		t.verdict, t.err = gate.Try(ctx, q.c.checker(c.Policy, c.Task.Last().Queued), c, candidate)
+		bench := gate.Bench{Mirror: q.c.mirror, Check: q.c.checker(c.Policy, c.Task.Last().Queued), Critic: q.c.critic(c)}
+		t.verdict, t.err = gate.Try(ctx, bench, c, candidate)
 		close(t.done)
 		q.poke()
 	})

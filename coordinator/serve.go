@@ -21,21 +21,30 @@ type route struct {
 
 // routes is the whole API, and who may use each part of it.
 func (c *Coordinator) routes() []route {
-	const operator, runner, verifier = api.Operator, api.Runner, api.Verifier
+	const operator, runner, verifier, judge = api.Operator, api.Runner, api.Verifier, api.Judge
 	return []route{
 		on(api.Pull, c.pull, operator, runner),
 		on(api.Heartbeat, c.heartbeat, operator, runner),
 		on(api.PullChecks, c.pullChecks, verifier),
 		on(api.HoldChecks, c.holdChecks, verifier),
-		on(api.Bench, c.bench, operator, runner, verifier),
-		on(api.Fetch, c.fetch, operator, runner, verifier),
-		on(api.Download, c.download, operator, runner, verifier),
+		on(api.PullQuestion, c.pullQuestion, judge),
+		on(api.HoldQuestion, c.holdQuestion, judge),
+		on(api.Bench, c.bench, operator, runner, verifier, judge),
+		on(api.Submodules, c.submodules, operator, runner, verifier, judge),
+		on(api.Fetch, c.fetch, operator, runner, verifier, judge),
+		on(api.Download, c.download, operator, runner, verifier, judge),
 		on(api.Upload, c.upload, operator, runner),
 		on(api.Sync, c.sync, operator),
 		on(api.Configure, c.configure, operator),
 		on(api.Import, c.importBacklog, operator),
 		on(api.Survey, c.survey, operator),
 		on(api.Outlook, c.outlook, operator),
+		on(api.Decide, c.decide, operator),
+		on(api.Visit, c.visit, operator),
+		on(api.Amend, c.amend, operator),
+		on(api.CatchUp, c.catchUp, operator),
+		on(api.Revert, c.revert, operator),
+		on(api.MakeBranch, c.branch, operator),
 	}
 }
 

@@ -85,6 +85,13 @@ func (s *spool) open(b api.Blob) (io.ReadCloser, error) {
 	return s.file(b.ID, os.O_RDONLY)
 }
 
+// remove drops an upload that has been dealt with. It may hold a secret.
+func (s *spool) remove(b api.Blob) {
+	if f, err := s.file(b.ID, os.O_RDONLY); err == nil {
+		_, _ = f.Close(), os.Remove(f.Name()) // otherwise sweep will
+	}
+}
+
 // write makes a blob of what fill writes. Equal bytes give an equal blob.
 func (s *spool) write(fill func(io.Writer) error) (api.Blob, error) {
 	f, err := s.file(rand.Text(), os.O_RDWR|os.O_CREATE)

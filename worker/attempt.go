@@ -97,6 +97,11 @@ func (w *Worker) report(ctx context.Context, a *Attempt, want *api.Want) (api.Pu
 	if err != nil {
 		return reply, err
 	}
+	if len(reply.Secrets) > 0 {
+		if err := a.Checkout.Forget(reply.Secrets, a.Account.Log); err != nil {
+			w.Log.Warn(fmt.Sprintf("%s: a credential may remain in %s: %v", a.Task, a.Checkout.Dir, err))
+		}
+	}
 	return reply, a.Checkout.Vacate()
 }
 

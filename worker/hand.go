@@ -41,6 +41,33 @@ func (w *Worker) Claim(ctx context.Context, want api.Want) (Claim, error) {
 	return Claim{reply.Job, a.Checkout.Dir, a.Checkout.OwnEnv()}, nil
 }
 
+// Visit sets up a checkout with a task's work in it, for a person to try. It
+// leases nothing, so its tenant has no fence.
+func (w *Worker) Visit(ctx context.Context, id task.ID) (Claim, error) {
+	job, err := api.Visit.Call(ctx, w.Client, id)
+	if err != nil {
+		return Claim{}, err
+	}
+	a, err := w.begin(ctx, &job)
+	if err != nil {
+		return Claim{}, err
+	}
+	defer a.Checkout.Close()
+	if a.Account.Outcome != "" {
+		return Claim{}, errors.Join(errors.New(a.Account.Detail), w.Leave(ctx, a.Checkout))
+	}
+	return Claim{&job, a.Checkout.Dir, a.Checkout.OwnEnv()}, nil
+}
+
+// Amend turns a visit into a claim.
+func (w *Worker) Amend(ctx context.Context, c *checkout.Checkout) (err error) {
+	tenant := *c.Tenant
+	if tenant.Fence, err = api.Amend.Call(ctx, w.Client, api.Amendment{Task: tenant.Task, Base: tenant.Base}); err != nil {
+		return err
+	}
+	return c.Let(tenant)
+}
+
 // Renew shows a claim's checkout to the coordinator as progress.
 func (w *Worker) Renew(ctx context.Context, c *checkout.Checkout) (api.BeatReply, error) {
 	tree, err := c.Progress(ctx)

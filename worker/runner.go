@@ -93,8 +93,11 @@ func (w *Worker) attempt(ctx, saving context.Context, agent config.Agent, job *a
 	// The work is taken before the checks run, so that their litter is not in it.
 	a.take(saving)
 	if a.Account.Outcome == task.Done && a.Tree != "" {
-		failed, err := check.All(ctx, a.Checkout, job.Checks)
-		a.Account.Passed = failed == nil && err == nil
+		if leave, err := w.Yard.Turn(ctx, job.Recipe.MaxChecks); err == nil {
+			failed, err := check.All(ctx, a.Checkout, job.Checks)
+			a.Account.Passed = failed == nil && err == nil
+			leave()
+		}
 	}
 	w.teardown(ctx, a.Checkout)
 	return a, nil

@@ -10,47 +10,22 @@ import (
 
 // Verify runs one check job after another, until ctx ends.
 func (w *Worker) Verify(ctx context.Context) error {
-	jobs := w.Client.Watch(api.JobsChanged)
-	defer jobs.Stop()
-	saving, cancel := lingering(ctx)
-	defer cancel()
-
-	var q api.ChecksRequest
-	for {
-		if q.Want = ctx.Err() == nil; !q.Want && q.Done == "" {
-			return nil
-		}
-		reply, err := api.PullChecks.Call(saving, w.Client, q)
-		if err != nil {
-			return err
-		}
-		if q = (api.ChecksRequest{}); reply.Job == nil {
-			select {
-			case <-jobs.C:
-			case <-ctx.Done():
-			}
-			continue
-		}
-		job, drop := context.WithCancel(ctx)
-		stop := every(saving, reply.Job.Liveness/beatsPerLiveness, jobs.C, func(ctx context.Context) {
-			if _, err := api.HoldChecks.Call(ctx, w.Client, reply.Job.ID); task.Refused(err, task.LeaseLost) {
-				drop()
-			}
-		})
-		run, err := w.runChecks(job, reply.Job)
+	return jobs[api.CheckJob, api.CheckRun]{pull: api.PullChecks, hold: api.HoldChecks, do: func(ctx context.Context, job api.CheckJob) api.CheckRun {
+		run, err := w.runChecks(ctx, job)
 		if err != nil {
 			run.Fault = err.Error()
 		}
-		if q.Done = reply.Job.ID; job.Err() == nil {
-			q.Run = &run
-		}
-		stop()
-		drop()
-	}
+		return run
+	}}.serve(ctx, w.Client)
 }
 
-func (w *Worker) runChecks(ctx context.Context, job *api.CheckJob) (run api.CheckRun, err error) {
-	c, err := w.Yard.Acquire()
+func (w *Worker) runChecks(ctx context.Context, job api.CheckJob) (run api.CheckRun, err error) {
+	leave, err := w.Yard.Turn(ctx, job.Recipe.MaxChecks)
+	if err != nil {
+		return run, err
+	}
+	defer leave()
+	c, err := w.Yard.AcquireClean()
 	if err != nil {
 		return run, err
 	}
@@ -60,9 +35,23 @@ func (w *Worker) runChecks(ctx context.Context, job *api.CheckJob) (run api.Chec
 	if run.Setup, err = w.prepare(ctx, c, job.Workspace); err != nil || run.Setup != nil {
 		return run, err
 	}
+
+	var assertions []task.Assertion
 	for _, next := range job.Checks {
-		r, err := check.Run(ctx, c, next.Command)
-		if err != nil {
+		if next.Assertion != nil {
+			assertions = append(assertions, *next.Assertion)
+		}
+	}
+	if err := check.ClearArtifacts(c, assertions); err != nil {
+		// The tree is to blame, not the verifier.
+		run.Setup = &task.Result{Command: "removing the files that the checks must produce", ExitCode: 1, Output: err.Error()}
+		return run, nil //nolint:nilerr // It is the result.
+	}
+	for _, next := range job.Checks {
+		var r task.Result
+		if next.Assertion != nil {
+			r = check.Assert(c, *next.Assertion)
+		} else if r, err = check.Run(ctx, c, next.Command); err != nil {
 			return run, err
 		}
 		if run.Results = append(run.Results, r); next.Decisive && !r.Passed() {

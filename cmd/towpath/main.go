@@ -121,6 +121,7 @@ func (c *cli) root() *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"Start:", []*cobra.Command{c.demo(), c.init(), c.importBacklog(), c.run()}},
+		{"The morning:", []*cobra.Command{c.review(), c.approve(), c.reject(), c.checkout(), c.retry(), c.closeTask(), c.revert(), c.pr()}},
 		{"Look:", []*cobra.Command{c.status(), c.list(), c.show(), c.log(), c.proof()}},
 		{"One task by hand:", []*cobra.Command{c.next(), c.claim(), c.packet(), c.renew(), c.release(), c.submit()}},
 		{"Separate processes:", []*cobra.Command{c.serve(), c.work()}},

@@ -146,6 +146,19 @@ func (p *printer) table(indent string, rows [][]cell) {
 	}
 }
 
+// lines prints each cell as a line, cut to width unless that is 0.
+func (p *printer) lines(cells []cell, width int) {
+	var out strings.Builder
+	for _, c := range cells {
+		line := clean(c.text)
+		if width > 0 {
+			line = ansi.Truncate(strings.NewReplacer("\t", "    ", "\n", " ").Replace(line), width, "…")
+		}
+		out.WriteString(p.paint(c.style, line) + "\n")
+	}
+	p.write(out.String())
+}
+
 func (p *printer) write(s string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -88,12 +88,14 @@ func (p *progress) Happened(events []core.Event) {
 
 func eventStyle(e core.Event) (s style, shown bool) {
 	switch b := e.Body.(type) {
-	case *core.Leased, *core.Submitted, *core.Resumed, *core.Based:
+	case *core.Leased, *core.Submitted, *core.Resumed, *core.Based, *core.Synced, *core.Critiqued, *core.Approved:
 		return faint, true
 	case *core.Landed:
 		return green, true
 	case *core.Judged, *core.Ended, *core.Late, *core.Paused:
 		return yellow, true
+	case *core.Landing:
+		return yellow, len(b.Flaky) > 0
 	case *core.Halted:
 		return red, b.Cause != ""
 	case *core.Delivered:

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/towpath/towpath/coordinator/core"
 	"github.com/towpath/towpath/coordinator/land"
 	"github.com/towpath/towpath/internal/app"
 	"github.com/towpath/towpath/internal/task"
@@ -23,35 +24,42 @@ type detailJSON struct {
 	Spec     task.Spec      `json:"spec"`
 	Commit   *task.GitID    `json:"commit"`
 	Evidence *task.Evidence `json:"evidence"`
+	Flaky    []string       `json:"flaky,omitempty"`
 	Attempts []attemptJSON  `json:"attempts"`
 }
 
 type attemptJSON struct {
-	Number   int                `json:"number"`
-	Runner   string             `json:"runner"`
-	Pool     string             `json:"pool"`
-	Fence    task.Fence         `json:"fence"`
-	Started  time.Time          `json:"started"`
-	Ended    *time.Time         `json:"ended"`
-	Outcome  task.Outcome       `json:"outcome"`
-	Detail   string             `json:"detail,omitempty"`
-	Findings []task.FindingName `json:"findings"`
-	Reasons  []task.Finding     `json:"reasons"`
-	Work     task.GitID         `json:"work,omitempty"`
-	Log      string             `json:"log,omitempty"`
-	Tokens   *task.Tokens       `json:"tokens,omitempty"`
+	Number        int                `json:"number"`
+	Runner        string             `json:"runner"`
+	Pool          string             `json:"pool"`
+	Fence         task.Fence         `json:"fence"`
+	Started       time.Time          `json:"started"`
+	Ended         *time.Time         `json:"ended"`
+	Outcome       task.Outcome       `json:"outcome"`
+	Detail        string             `json:"detail,omitempty"`
+	Findings      []task.FindingName `json:"findings"`
+	Reasons       []task.Finding     `json:"reasons"`
+	Work          task.GitID         `json:"work,omitempty"`
+	Log           string             `json:"log,omitempty"`
+	Tokens        *task.Tokens       `json:"tokens,omitempty"`
+	Critique      *task.Critique     `json:"critique,omitempty"`
+	Reason        string             `json:"reason,omitempty"`
+	FalsePass     bool               `json:"false_pass"`
+	Spillover     bool               `json:"spillover"`
+	ReviewSeconds float64            `json:"review_seconds"`
 }
 
 func detailToJSON(t app.Explained) detailJSON {
 	d := detailJSON{taskJSON: taskToJSON(t.Record, t.Why), Spec: t.Spec, Attempts: []attemptJSON{}}
 	if t.State == task.Landed {
-		d.Commit, d.Evidence = &t.Landing.Commit, &t.Landing.Evidence
+		d.Commit, d.Evidence, d.Flaky = &t.Landing.Commit, &t.Landing.Evidence, t.Landing.Flaky
 	}
 	for _, a := range t.Attempts {
 		d.Attempts = append(d.Attempts, attemptJSON{
 			Number: a.Number, Runner: a.Runner, Pool: a.Pool, Fence: a.Fence, Started: a.Started, Ended: orNull(a.Ended),
 			Outcome: a.Outcome, Detail: a.Account.Detail, Findings: findingNames(a.Findings), Reasons: list(a.Findings),
-			Work: a.Work, Log: a.Account.Log, Tokens: a.Account.Tokens,
+			Work: a.Work, Log: a.Account.Log, Tokens: a.Account.Tokens, Critique: a.Critique, Reason: a.Reason,
+			FalsePass: a.FalsePass(), Spillover: a.Spillover, ReviewSeconds: a.Reviewing.Seconds(),
 		})
 	}
 	return d
@@ -71,7 +79,10 @@ func (c *cli) show() *cobra.Command {
 		c.printSpec(t)
 		for _, attempt := range t.Attempts {
 			c.out.heading("Attempt %d by %s at %s: %s", attempt.Number, attempt.Runner, clock(attempt.Started), cmp.Or(attempt.Outcome, "under way"))
-			c.out.quote(attempt.Account.Detail)
+			c.out.quote(cmp.Or(attempt.Reason, attempt.Account.Detail))
+			if attempt.Critique != nil {
+				c.out.say(faint, "  critiqued %s", &core.Critiqued{Critique: *attempt.Critique})
+			}
 			c.printFindings(attempt.Findings)
 			if attempt.Work != "" && attempt.Outcome != task.OutcomeLanded {
 				c.out.say(faint, "  its work: git fetch %s %s && git show FETCH_HEAD", shellWord(a.State.Mirror()), land.WorkRef(attempt.Work))
@@ -102,6 +113,7 @@ func (c *cli) printSpec(t app.Explained) {
 	}
 	if t.State == task.Landed {
 		add("evidence", string(t.Landing.Evidence))
+		add("flaky", t.Landing.Flaky...)
 	}
 	if last := t.Last(); t.State == task.Leased && last.ByHand() {
 		add("until", clock(last.Deadline))
@@ -118,6 +130,10 @@ func (c *cli) printSpec(t app.Explained) {
 
 func (c *cli) printFindings(findings []task.Finding) {
 	for _, f := range findings {
+		if f.ClearedBy != "" {
+			c.out.say(faint, "  %s, cleared by %s: %s", f.Name, f.ClearedBy, f.Detail)
+			continue
+		}
 		c.out.say(yellow, "  %s: %s", f.Name, f.Detail)
 		c.out.quote(f.Output)
 	}

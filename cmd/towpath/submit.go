@@ -13,7 +13,7 @@ func (c *cli) submit() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "submit ID",
 		Short:   "Hand in your claim's work, and wait for the verdict",
-		Long:    "Hand in your claim's work as it stands, committed or not, and wait for the verdict.\n\nIt exits 0 if the work lands, and 1 if it is sent back.",
+		Long:    "Hand in your claim's work as it stands, committed or not, and wait for the verdict.\n\nIt exits 0 if the work lands, 1 if it is sent back, and 3 if it is held for review.",
 		Example: "  towpath submit T002",
 	}
 	return c.onTask(cmd, func(ctx context.Context, a *app.App, id task.ID) error {
@@ -35,13 +35,22 @@ func (c *cli) reportVerdict(t app.Explained, attempt *task.Attempt) error {
 		}{showJSON{Task: detailToJSON(t)}, attempt.Outcome})
 	case landed:
 		c.out.say(green, "%s %s, with evidence %s", id, t.Why, t.Landing.Evidence)
+	case attempt.Outcome == task.Held:
+		c.out.say(yellow, "%s is held for review", id)
+		c.printFindings(attempt.Findings)
+		c.out.say(normal, "`towpath approve %s` lands it.", id)
 	default:
 		c.out.say(yellow, "%s was sent back", id)
 		c.printFindings(attempt.Findings)
-		c.out.say(normal, "Your work is kept: `towpath claim %s` carries on from it.", id)
+		if attempt.ByHand() {
+			c.out.say(normal, "Your work is kept: `towpath claim %s` carries on from it.", id)
+		}
 	}
-	if !landed {
-		return exitFailed
+	switch {
+	case landed:
+		return nil
+	case attempt.Outcome == task.Held:
+		return exitAttention
 	}
-	return nil
+	return exitFailed
 }

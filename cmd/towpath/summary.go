@@ -139,6 +139,9 @@ func problems(s app.Status) []string {
 	if why := s.Project.Line.Undelivered; why != "" {
 		all = append(all, why)
 	}
+	if held, limit := s.Project.Counts[task.Review], s.Project.Policy.ReviewCap; limit > 0 && held >= limit {
+		all = append(all, fmt.Sprintf("review is the bottleneck: with %s held, nobody gets new work; `towpath review` starts with the one that unblocks most", count(held, "task")))
+	}
 	for _, p := range s.Pools {
 		if p.Stopped {
 			all = append(all, (&core.Paused{Pool: p.Name, Stopped: true, Cause: p.Cause}).String())
@@ -160,6 +163,8 @@ func nextCommand(s app.Status) string {
 		return "towpath import BACKLOG"
 	case line.Halted != "" || line.Undelivered != "":
 		return "towpath run"
+	case counts[task.Review] > 0:
+		return "towpath review"
 	case len(s.Stuck) > 0:
 		return fmt.Sprintf("towpath show %s", s.Stuck[0].Spec.ID)
 	case len(s.Active) > 0 && s.Active[0].Last().ByHand() && counts[task.Ready] == 0:

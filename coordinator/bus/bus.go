@@ -112,6 +112,21 @@ func Start(secret Secret, listen netip.AddrPort) (*Bus, error) {
 // URL is where other processes connect.
 func (b *Bus) URL() string { return b.server.ClientURL() }
 
+// Connected returns the names of the clients of a role that are connected now.
+func (b *Bus) Connected(role api.Role) []string {
+	conns, err := b.server.Connz(&server.ConnzOptions{Limit: 1 << 20})
+	if err != nil {
+		return nil // only bad options are refused
+	}
+	var names []string
+	for _, conn := range conns.Conns {
+		if id, ok := api.ParseIdentity(conn.Name); ok && id.Role == role {
+			names = append(names, id.Name)
+		}
+	}
+	return names
+}
+
 // InProcess connects a client in this process without a socket.
 func (b *Bus) InProcess() nats.Option { return nats.InProcessServer(b.server) }
 

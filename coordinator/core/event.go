@@ -42,6 +42,7 @@ func NewBody(kind Kind) Body {
 		&Leased{}, &Submitted{}, &Ended{}, &Stated{}, &Landing{}, &Landed{}, &Judged{},
 		&Progressed{}, &Late{}, &Imported{}, &Closed{}, &Configured{}, &Enrolled{},
 		&Paused{}, &Resumed{}, &Based{}, &Surveyed{}, &Delivered{}, &Halted{},
+		&Approved{}, &Rejected{}, &Seen{}, &Retried{}, &Appointed{}, &Critiqued{}, &Synced{}, &Reverted{}, &Proved{},
 	} {
 		if b.Kind() == kind {
 			return b

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -29,7 +30,7 @@ func (s *State) Why(id task.ID) string {
 		return "held for review: " + summary(n.Last().Findings)
 	case task.Blocked:
 		a := n.Last()
-		last := summary(a.Findings)
+		last := cmp.Or(a.Reason, summary(a.Findings))
 		if last == "" {
 			last = (&Ended{Account: a.Account}).String()
 		}
@@ -110,15 +111,29 @@ func Tally(counts map[task.State]int) string {
 	return strings.Join(parts, ", ")
 }
 
-// Outlook says whether the named runners still have anything to wait for:
-// work that is under way, work that they can take now, or work that they can
-// take at the time returned.
-func (s *State) Outlook(runners []string, only []task.ID) (more bool, resume time.Time) {
-	if len(s.leases) > len(s.claims) || len(s.queue) > 0 && s.project.Line.Halted == "" {
+// Crew is the workers whose outlook is asked for.
+type Crew struct {
+	Runners []string
+	Only    []task.ID
+	// Judging is true if a judge is among them.
+	Judging bool
+}
+
+// Outlook says whether a crew still has anything to wait for: work that is
+// under way, work that it can take now, or work that it can take at the time
+// returned. The submissions that stand aside wait for a judge.
+func (s *State) Outlook(crew Crew, aside map[task.Seq]bool) (more bool, resume time.Time) {
+	moving := s.project.Line.Halted == ""
+	if len(s.leases) > len(s.claims) || moving && len(s.Queue(1, aside)) > 0 {
 		return true, time.Time{}
 	}
-	for _, name := range runners {
-		t := s.taker(name, Want{Only: only})
+	if moving && len(s.queue) > 0 && crew.Judging {
+		if resume = s.judgesResume(); resume.IsZero() {
+			return true, resume
+		}
+	}
+	for _, name := range crew.Runners {
+		t := s.taker(name, Want{Only: crew.Only})
 		t.eager = true
 		if t.runner == nil || s.pick(t) == nil {
 			continue

@@ -164,7 +164,11 @@ func (*Imported) Kind() Kind { return "imported" }
 func (b *Imported) String() string {
 	return fmt.Sprintf("%s: %d added, %d updated, %d dropped", b.Source, b.Added, b.Updated, b.Dropped)
 }
-func (*Imported) apply(s *State, _ Event) { s.relink() }
+
+func (b *Imported) apply(s *State, _ Event) {
+	s.project.Sources = union(s.project.Sources, []string{b.Source})
+	s.relink()
+}
 
 // Closed ends a task without a landing.
 type Closed struct{ task.Closure }

@@ -16,6 +16,8 @@ type Line struct {
 	Base   task.GitID `json:"base,omitempty"`
 	// Tip is the commit that the next task lands on.
 	Tip task.GitID `json:"tip,omitempty"`
+	// Start is the event at which Tip last was Base.
+	Start task.Seq `json:"start,omitempty"`
 	// Delivered is where towpath last put the branch in the user's repository,
 	// and Undelivered says why that is not Tip.
 	Delivered   task.GitID `json:"delivered,omitempty"`
@@ -75,13 +77,16 @@ type Based struct {
 func (*Based) Kind() Kind       { return "based" }
 func (b *Based) String() string { return fmt.Sprintf("on %s at %s", b.Branch, b.Base.Short()) }
 
-func (b *Based) apply(s *State, _ Event) {
+func (b *Based) apply(s *State, e Event) {
 	l := &s.project.Line
 	if l.Tip != b.Tip {
 		// This is a new start: the base may bring tests that no task has met yet.
 		l.Binding, l.Surveyed, l.Halted = nil, nil, ""
 	}
 	l.Branch, l.Base, l.Tip = b.Branch, b.Base, b.Tip
+	if l.Tip == l.Base {
+		l.Start = e.Seq
+	}
 }
 
 // Survey records which project-wide checks pass on the tip.

@@ -57,7 +57,7 @@ func drawHistory(t *rapid.T) []string {
 		commands = append(commands, pick(
 			"pull "+who, "pull "+who+" "+what, "land "+what, "report "+who+" "+what+" done",
 			"report "+who+" "+what+" "+pick("released", "crashed", "throttled", "setup_failed"),
-			"judge "+what+" "+pick("check_failed", "conflict"), pick("wait 20s", "sleep 2h", "restart", "pull me"),
+			"judge "+what+" "+pick("check_failed", "conflict", "unproven"), pick("approve", "reject", "retry")+" "+what, pick("wait 20s", "sleep 2h", "restart", "pull me"),
 		))
 	}
 	return commands
@@ -94,7 +94,7 @@ func (w *world) checkStep(command string, before map[task.ID]task.Record) error 
 		fresh := len(r.Attempts) > len(before[id].Attempts)
 		granted, takeable = granted || fresh, takeable || r.State == task.Ready && free
 		switch {
-		case active(r) && (!free || !met):
+		case fresh && !free, active(r) && !met:
 			return fmt.Errorf("%s is %s while locked out or waiting", id, r.State)
 		case r.State == task.Waiting && met:
 			return fmt.Errorf("%s waits for nothing", id)

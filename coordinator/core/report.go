@@ -40,7 +40,7 @@ func (s *State) held(id task.ID, fence task.Fence) (*node, error) {
 // Report ends the current actor's lease. Finished work joins the merge queue;
 // any other work is kept for the next attempt. Work under a lease that has
 // already ended is kept too, as a [Late] event, and never lands.
-func (s *State) Report(id task.ID, fence task.Fence, account task.Account, work task.GitID) error {
+func (s *State) Report(id task.ID, fence task.Fence, account task.Account, work task.GitID, found []task.Finding) error {
 	a, err := s.Own(id, fence)
 	if err != nil {
 		return err
@@ -53,9 +53,9 @@ func (s *State) Report(id task.ID, fence task.Fence, account task.Account, work 
 	}
 	switch _, err := s.held(id, fence); {
 	case err == nil && account.Outcome == task.Done:
-		s.emit(id, &Submitted{Fence: fence, Account: account, Work: work})
+		s.emit(id, &Submitted{Fence: fence, Account: account, Work: work, Findings: found})
 	case err == nil:
-		s.emit(id, &Ended{Fence: fence, Account: account, Work: work})
+		s.emit(id, &Ended{Fence: fence, Account: account, Work: work, Findings: found})
 	case a.Outcome == task.Expired || a.ByHand() && (a.Outcome == task.SentBack || a.Outcome == task.Rejected):
 		s.emit(id, &Late{Fence: fence, Work: work, Tokens: account.Tokens})
 	default:
@@ -70,6 +70,8 @@ type Submitted struct {
 	Fence   task.Fence   `json:"fence"`
 	Account task.Account `json:"account"`
 	Work    task.GitID   `json:"work,omitempty"`
+	// Findings were made while the work was stored.
+	Findings []task.Finding `json:"findings,omitempty"`
 }
 
 // Kind implements [Body].
@@ -80,6 +82,7 @@ func (b *Submitted) apply(s *State, e Event) {
 	n := s.touch(e.Task)
 	a := n.Last()
 	a.Account, a.Work, a.Ended, a.Queued, a.Trees = b.Account, b.Work, e.At, e.Seq, nil
+	a.Findings = b.Findings
 	s.move(n, task.Verifying)
 }
 
@@ -88,6 +91,8 @@ type Ended struct {
 	Fence   task.Fence   `json:"fence"`
 	Account task.Account `json:"account"`
 	Work    task.GitID   `json:"work,omitempty"`
+	// Findings were made while the work was stored.
+	Findings []task.Finding `json:"findings,omitempty"`
 }
 
 // Kind implements [Body].
@@ -104,6 +109,7 @@ func (b *Ended) apply(s *State, e Event) {
 	n := s.touch(e.Task)
 	a := n.Last()
 	a.Outcome, a.Account, a.Work, a.Ended, a.Trees = b.Account.Outcome, b.Account, b.Work, e.At, nil
+	a.Findings = b.Findings
 	switch a.Outcome {
 	case task.Crashed, task.ContextOverflow, task.RunLimit:
 		s.fail(n, e)

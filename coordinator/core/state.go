@@ -34,6 +34,10 @@ type Project struct {
 	Policy task.Policy        `json:"policy"`
 	Counts map[task.State]int `json:"counts"`
 	Line   Line               `json:"line"`
+	// Sources are the backlog files that have been imported.
+	Sources  []string        `json:"sources,omitempty"`
+	Judges   []string        `json:"judges,omitempty"`
+	Deferred []task.Deferred `json:"deferred,omitempty"`
 	// Due is when the first claim by hand runs out. A reader that finds it past
 	// must have a coordinator reap that claim before it trusts the rest.
 	Due time.Time `json:"due,omitzero"`
@@ -160,6 +164,9 @@ func (s *State) Seq() task.Seq { return s.project.Seq }
 
 // Policy returns the policy in force.
 func (s *State) Policy() task.Policy { return s.project.Policy }
+
+// Sources returns the backlog files that have been imported.
+func (s *State) Sources() []string { return s.project.Sources }
 
 // Task returns a copy of a task's record.
 func (s *State) Task(id task.ID) (task.Record, error) {

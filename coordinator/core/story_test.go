@@ -173,12 +173,12 @@ func (w *world) dispatch(l line) (out string, err error) {
 	case "report":
 		id := task.ID(l.words[2])
 		end := task.Ending{Outcome: task.Outcome(l.words[3]), RetryAfter: duration(l.option("retry", "0")), Overage: l.words[4] == "overage"}
-		err = w.Report(id, w.fence(id, l), task.Account{Ending: end}, "work")
+		err = w.Report(id, w.fence(id, l), task.Account{Ending: end}, "work", nil)
 	case "why":
 		r, _ := w.Task(task.ID(name))
 		out = fmt.Sprintf("%s: %s\n", r.State, w.Why(r.Spec.ID))
 	case "outlook":
-		more, resume := w.Outlook(l.options["runners"], nil)
+		more, resume := w.Outlook(core.Crew{Runners: l.options["runners"]}, nil)
 		out = fmt.Sprintf("more: %v, in %v\n", more, max(resume.Sub(w.now), 0))
 	case "rate":
 		for _, r := range w.snapshot().Runners {
@@ -211,12 +211,24 @@ func (w *world) decide(verb string, id task.ID, l line) error {
 	if a := r.Last(); a != nil {
 		queued = a.Queued
 	}
-	switch line := w.Line(); verb {
+	line := w.Line()
+	next := core.Signed{Commit: task.GitID(fmt.Sprint("commit", line.Log.Size+1)), Parent: line.Tip, Log: core.ProofLog{Size: line.Log.Size + 1}}
+	w.Begin(core.Origin{At: w.now, Actor: l.option("as", "me"), Operator: l.option("as", "me") == "me"})
+	switch verb {
 	case "judge":
-		return w.Judge(id, queued, []task.Finding{{Name: task.FindingName(l.words[2]), Detail: "scripted"}})
+		return w.Judge(id, queued, []task.Finding{{Name: task.FindingName(l.words[2]), Detail: "scripted"}}, nil)
+	case "approve":
+		return w.Approve(id, core.Approved{Work: task.GitID(l.option("work", ""))})
+	case "reject":
+		return w.Reject(id, core.Rejected{Reason: "scripted"})
+	case "retry":
+		return w.Retry(id)
+	case "close":
+		return w.Close(id, l.words[2] == "finished", "scripted")
+	case "revert":
+		return w.Revert(id, core.Reverted{Signed: next, Reason: "scripted", Redo: l.words[2] == "redo"})
 	case "land":
-		commit := task.GitID(fmt.Sprint("commit", line.Log.Size+1))
-		err := w.Land(id, queued, core.Landing{Commit: commit, Parent: line.Tip, Log: core.ProofLog{Size: line.Log.Size + 1}})
+		err := w.Land(id, queued, core.Landing{Signed: next})
 		w.Deliver("", "")
 		return err
 	}

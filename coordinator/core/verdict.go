@@ -1,17 +1,21 @@
 package core
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/towpath/towpath/internal/task"
 )
 
-// Queue returns the first tasks of the merge queue, in order.
-func (s *State) Queue(limit int) []task.Record {
+// Queue returns the first tasks of the merge queue, in order, passing over the
+// submissions that stand aside.
+func (s *State) Queue(limit int, aside map[task.Seq]bool) []task.Record {
 	var records []task.Record
-	for _, n := range s.queue[:min(len(s.queue), limit)] {
-		records = append(records, n.copy())
+	for _, n := range s.queue {
+		if len(records) < limit && !aside[n.Last().Queued] {
+			records = append(records, n.copy())
+		}
 	}
 	return records
 }
@@ -44,12 +48,17 @@ func (s *State) inQueue(id task.ID, queued task.Seq) error {
 	return task.Refuse(task.LeaseLost, "that submission of %s is no longer in the merge queue", id)
 }
 
-// Judge records the gate's findings against a submission.
-func (s *State) Judge(id task.ID, queued task.Seq, findings []task.Finding) error {
+// Judge records the gate's findings against a submission. If any of them is the
+// agent's to mend, the work is sent back; otherwise it is held.
+func (s *State) Judge(id task.ID, queued task.Seq, findings []task.Finding, showing *task.Showing) error {
 	if err := s.inQueue(id, queued); err != nil {
 		return err
 	}
-	s.emit(id, &Judged{Outcome: task.SentBack, Findings: findings})
+	j := Judged{Outcome: task.Held, Findings: findings, Showing: showing}
+	if slices.ContainsFunc(findings, func(f task.Finding) bool { return f.Name.SendsBack() }) {
+		j.Outcome, j.Showing = task.SentBack, nil
+	}
+	s.emit(id, &j)
 	return nil
 }
 
@@ -57,6 +66,7 @@ func (s *State) Judge(id task.ID, queued task.Seq, findings []task.Finding) erro
 type Judged struct {
 	Outcome  task.Outcome   `json:"outcome"`
 	Findings []task.Finding `json:"findings"`
+	Showing  *task.Showing  `json:"showing,omitempty"`
 }
 
 // Kind implements [Body].
@@ -66,10 +76,15 @@ func (b *Judged) String() string { return fmt.Sprintf("%s: %s", b.Outcome, summa
 func (b *Judged) apply(s *State, e Event) {
 	n := s.touch(e.Task)
 	a := n.Last()
-	a.Outcome, a.Findings = b.Outcome, b.Findings
-	if slices.ContainsFunc(b.Findings, func(f task.Finding) bool { return f.Name == task.Conflict }) {
+	a.Outcome, a.Findings, a.Showing = b.Outcome, b.Findings, b.Showing
+	switch {
+	case b.Outcome == task.Held:
+		s.move(n, task.Review)
+		return
+	case task.HasFinding(b.Findings, task.Conflict) || a.ApprovedBy != "":
+		// Work that passed once and fails now was overtaken while it waited.
 		n.Strikes.Mishaps++
-	} else {
+	default:
 		s.fail(n, e)
 	}
 	s.settle(n)
@@ -78,21 +93,17 @@ func (b *Judged) apply(s *State, e Event) {
 // Land records the intent to land a submission. From then on the commit is the
 // tip, and [State.Deliver] finishes the landing, after a crash if need be.
 func (s *State) Land(id task.ID, queued task.Seq, landing Landing) error {
-	if err := s.inQueue(id, queued); err != nil {
-		return err
+	err := cmp.Or(s.inQueue(id, queued), s.follows(landing.Signed))
+	if err == nil {
+		s.emit(id, &landing)
 	}
-	if l := s.project.Line; landing.Parent != l.Tip || landing.Log.Size != l.Log.Size+1 {
-		return task.Refuse(task.Failed, "%s was not checked on the current tip", id)
-	}
-	s.emit(id, &landing)
-	return nil
+	return err
 }
 
-// Landing is a checked commit with its signed proof.
-type Landing struct {
-	Commit   task.GitID    `json:"commit"`
-	Parent   task.GitID    `json:"parent"`
-	Evidence task.Evidence `json:"evidence"`
+// Signed is a checked commit with its proof.
+type Signed struct {
+	Commit task.GitID `json:"commit"`
+	Parent task.GitID `json:"parent"`
 	// Passed are the project-wide checks that passed on the commit.
 	Passed []string `json:"passed,omitempty"`
 	// Bundle is the proof, byte for byte; Patch is the SHA-256 of its patch.
@@ -101,16 +112,42 @@ type Landing struct {
 	Log    ProofLog `json:"log"`
 }
 
+// Proof returns c, so that every event that embeds one is a [Proven].
+func (c *Signed) Proof() *Signed { return c }
+
+// Proven is an event's body that holds a proof.
+type Proven interface {
+	Body
+	Proof() *Signed
+}
+
+// Landing is a task's commit.
+type Landing struct {
+	Signed
+	Evidence task.Evidence `json:"evidence"`
+	// Cleared are the findings that the judge or the operator let through.
+	Cleared []task.Finding `json:"cleared,omitempty"`
+	// Flaky are the checks that failed and then passed.
+	Flaky []string `json:"flaky,omitempty"`
+}
+
 // Kind implements [Body].
 func (*Landing) Kind() Kind { return "landing" }
 func (b *Landing) String() string {
-	return fmt.Sprintf("%s, proof %d, evidence %s", b.Commit.Short(), b.Log.Size, b.Evidence)
+	line := fmt.Sprintf("%s, proof %d, evidence %s", b.Commit.Short(), b.Log.Size, b.Evidence)
+	for _, check := range b.Flaky {
+		line += fmt.Sprintf("; `%s` is flaky", check)
+	}
+	return line
 }
 
 func (b *Landing) apply(s *State, e Event) {
 	l := &s.project.Line
 	l.Tip, l.Log, l.Binding, l.Surveyed = b.Commit, b.Log, union(l.Binding, b.Passed), union(l.Surveyed, b.Passed)
-	s.touch(e.Task).Landing = &task.Landing{Commit: b.Commit, Evidence: b.Evidence, Proof: e.Seq}
+	n := s.touch(e.Task)
+	n.Landing = &task.Landing{Commit: b.Commit, Parent: b.Parent, Evidence: b.Evidence, Flaky: b.Flaky, Proof: e.Seq}
+	a := n.Last()
+	a.Findings, a.Showing, a.Seen = b.Cleared, nil, a.ApprovedBy != ""
 }
 
 // Landed finishes a landing.

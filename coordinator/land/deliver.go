@@ -70,3 +70,20 @@ func (m *Mirror) holds(ctx context.Context, current, tip task.GitID) (bool, erro
 	}
 	return m.IsAncestor(ctx, current, tip)
 }
+
+// Publish gives the user's repository a new branch at tip, which is built on
+// its commit base, and returns the branch's name.
+func (m *Mirror) Publish(ctx context.Context, tip, base task.GitID) (string, error) {
+	name := "towpath/pr-" + tip.Short()
+	if err := m.SetRef(ctx, "refs/heads/"+name, tip); err != nil {
+		return "", err
+	}
+	if err := git.Copy(ctx, m.Repo, m.user, tip, base); err != nil {
+		return "", err
+	}
+	if current, err := m.user.Resolve(ctx, "refs/heads/"+name); err != nil || current == tip {
+		return name, err
+	}
+	_, err := m.user.Run(ctx, "update-ref", "-m", "towpath", "refs/heads/"+name, string(tip), "")
+	return name, err
+}

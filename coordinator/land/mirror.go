@@ -10,8 +10,6 @@ package land
 
 import (
 	"context"
-	"fmt"
-	"io"
 	"sync"
 
 	"github.com/towpath/towpath/internal/git"
@@ -39,21 +37,6 @@ func NewMirror(dir, root string) *Mirror {
 		user:  git.Repo{Cwd: root},
 		trees: map[task.GitID]task.GitID{},
 	}
-}
-
-// WorkRef is the ref in the mirror that keeps an attempt's work.
-func WorkRef(work task.GitID) string { return "refs/work/" + string(work) }
-
-// Store checks a pack, and keeps its tree as a commit on base.
-func (m *Mirror) Store(ctx context.Context, pack io.Reader, tree, base task.GitID, id task.ID, fence task.Fence) (task.GitID, error) {
-	if err := m.Unpack(ctx, pack, true); err != nil {
-		return "", err
-	}
-	work, err := m.commit(ctx, m.Repo, tree, fmt.Sprintf("Work on %s under lease %d\n", id, fence), base)
-	if err != nil {
-		return "", err
-	}
-	return work.Commit, m.SetRef(ctx, WorkRef(work.Commit), work.Commit)
 }
 
 // Snapshot is a commit and its tree.

@@ -2,7 +2,6 @@ package packet
 
 import (
 	"context"
-	"slices"
 
 	"github.com/towpath/towpath/coordinator/land"
 	"github.com/towpath/towpath/internal/task"
@@ -15,34 +14,22 @@ const maxDiff = 16 << 10
 // interrupted, or is the claimant's own, is applied. Work that failed is only
 // shown, so that the attempt does not inherit its mistakes.
 func (p *Packet) carry(ctx context.Context, m *land.Mirror, b *Brief, w *writer) error {
-	attempts, base := b.Task.Attempts, b.Line.Tip
+	base, last := b.Line.Tip, b.Task.LastWork()
 	var current task.Attempt
 	if b.Task.State == task.Leased {
 		current = *b.Task.Last()
-		attempts, base = attempts[:len(attempts)-1], current.Base
-	}
-	var last *task.Attempt
-	for i := range attempts {
-		if attempts[i].Work != "" {
-			last = &attempts[i]
-		}
+		base = current.Base
 	}
 	if last == nil || b.Task.State == task.Landed {
 		return nil
 	}
 
 	w.paragraph("## Earlier work")
-	interrupted := slices.Contains([]task.Outcome{
-		task.Released, task.Throttled, task.Outage, task.AuthFailure, task.OutOfCredit, task.RunLimit,
-	}, last.Outcome)
+	interrupted := last.Outcome == task.Released || last.Outcome == task.RunLimit || last.Outcome.BlamesProvider()
 	if interrupted || last.ByHand() && current.ByHand() && last.Runner == current.Runner {
-		tree, conflicts, err := m.Pick(ctx, last.Base, last.Work, base)
-		if err != nil {
-			return err
-		}
-		if len(conflicts) == 0 {
+		var err error
+		if p.Resume, err = m.Replay(ctx, last, base); err != nil || p.Resume != "" {
 			w.paragraph("The work of attempt %d (%s) is already in the folder: `git status` shows it. Check it and carry on from there.", last.Number, last.Outcome)
-			p.Resume, err = m.Commit(ctx, tree, "Resumed work\n", base)
 			return err
 		}
 	}

@@ -13,7 +13,7 @@ type Op[Q, A any] string
 const (
 	// Sync returns once the projection holds every event.
 	Sync      Op[None, None]                   = "sync"
-	Configure Op[Configuration, None]          = "configure"
+	Configure Op[Configuration, Standing]      = "configure"
 	Import    Op[ImportRequest, ImportReply]   = "import"
 	Survey    Op[None, SurveyReply]            = "survey"
 	Outlook   Op[OutlookRequest, OutlookReply] = "outlook"
@@ -24,13 +24,6 @@ const (
 	// Pull reports on one task, leases the next, or does both in one commit.
 	Pull      Op[PullRequest, PullReply] = "pull"
 	Heartbeat Op[Beat, BeatReply]        = "heartbeat"
-)
-
-// Requests about check jobs, from verifiers.
-const (
-	PullChecks Op[ChecksRequest, ChecksReply] = "checks"
-	// HoldChecks keeps a job. It is refused once the job is no longer wanted.
-	HoldChecks Op[JobID, None] = "hold"
 )
 
 // Requests that move code and files.
@@ -65,6 +58,13 @@ type Configuration struct {
 	Follow bool `json:"follow,omitempty"`
 	// Starting names the runners that are being started.
 	Starting []string `json:"starting,omitempty"`
+	// Judges, unless it is nil, names the judges that are being started.
+	Judges []string `json:"judges"`
+}
+
+// Standing has Behind if the line needs a [CatchUp] to take in its base.
+type Standing struct {
+	Behind bool `json:"behind,omitempty"`
 }
 
 // ImportRequest is a backlog file.
@@ -93,12 +93,15 @@ type ImportReply struct {
 type SurveyReply struct {
 	Tip     task.GitID    `json:"tip"`
 	Results []task.Result `json:"results"`
+	// Halted is true if nothing can land. The project's status says why.
+	Halted bool `json:"halted,omitempty"`
 }
 
 // OutlookRequest asks whether some runners have anything left to wait for.
 type OutlookRequest struct {
 	Runners []string  `json:"runners"`
 	Only    []task.ID `json:"only,omitempty"`
+	Judging bool      `json:"judging,omitempty"`
 }
 
 // OutlookReply has More if they do, and Resume if that is a pause.
@@ -141,6 +144,8 @@ type PullReply struct {
 	// Late is true if the report came after its lease had expired.
 	Late bool `json:"late,omitempty"`
 	Job  *Job `json:"job,omitempty"`
+	// Secrets are credentials in the reported work, for the runner to forget.
+	Secrets []string `json:"secrets,omitempty"`
 	// Idle says why there is no Job.
 	Idle string `json:"idle,omitempty"`
 }
@@ -183,48 +188,6 @@ type Beat struct {
 type BeatReply struct {
 	Deadline time.Time `json:"deadline,omitzero"`
 	Extended bool      `json:"extended,omitempty"`
-}
-
-// JobID names a check job.
-type JobID string
-
-// ChecksRequest ends a check job, asks for one, or both.
-type ChecksRequest struct {
-	Done JobID `json:"done,omitempty"`
-	// Run is nil if the verifier gives the job back.
-	Run  *CheckRun `json:"run,omitempty"`
-	Want bool      `json:"want,omitempty"`
-}
-
-// ChecksReply has the next job, if there is one.
-type ChecksReply struct {
-	Job *CheckJob `json:"job,omitempty"`
-}
-
-// CheckJob is commands to run, in order, on a clean checkout of Base.
-type CheckJob struct {
-	ID JobID `json:"id"`
-	Workspace
-	Checks []Check `json:"checks"`
-}
-
-// Check is one command of a [CheckJob].
-type Check struct {
-	Command string `json:"command"`
-	// Decisive ends the job if the command fails.
-	Decisive bool `json:"decisive,omitempty"`
-}
-
-// CheckRun is what a verifier saw.
-type CheckRun struct {
-	// Fault is the verifier's own trouble, which says nothing about the tree.
-	Fault string `json:"fault,omitempty"`
-	// Setup is the set-up command that failed, if one did.
-	Setup   *task.Result     `json:"setup,omitempty"`
-	Results []task.Result    `json:"results,omitempty"`
-	Sandbox task.Confinement `json:"sandbox"`
-	// Verifier is filled in by the coordinator.
-	Verifier string `json:"-"`
 }
 
 // FetchRequest asks for a git pack that takes a repository from Haves to Want.

@@ -10,6 +10,7 @@ package api
 import (
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/towpath/towpath/internal/task"
@@ -23,7 +24,7 @@ const (
 	Requests = root + "ask.*.*.*"
 	// Changed follows each commit to the ledger.
 	Changed = root + "notice.changed"
-	// JobsChanged says that a check job has been added or dropped.
+	// JobsChanged says that a job for a verifier or a judge has been added or dropped.
 	JobsChanged = root + "notice.jobs"
 	// Notices matches all notices.
 	Notices = root + "notice.>"
@@ -62,6 +63,7 @@ const (
 	Operator Role = "operator"
 	Runner   Role = "runner"
 	Verifier Role = "verifier"
+	Judge    Role = "judge"
 )
 
 // Identity is a client as NATS knows it.
@@ -81,7 +83,7 @@ func ParseIdentity(s string) (Identity, bool) {
 	role, escaped, _ := strings.Cut(s, ".")
 	name, err := url.QueryUnescape(escaped)
 	id := Identity{Role(role), name}
-	return id, err == nil && name != "" && (id.Role == Operator || id.Role == Runner || id.Role == Verifier) && id.String() == s
+	return id, err == nil && name != "" && slices.Contains([]Role{Operator, Runner, Verifier, Judge}, id.Role) && id.String() == s
 }
 
 // Asks is the subject on which id asks for op.

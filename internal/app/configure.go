@@ -4,90 +4,59 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/towpath/towpath/coordinator/backlog"
+	"github.com/towpath/towpath/coordinator/land"
 	"github.com/towpath/towpath/internal/api"
-	"github.com/towpath/towpath/internal/config"
 	"github.com/towpath/towpath/internal/task"
 )
 
 // configuration is the settings as the coordinator takes them, with the
 // runners that are starting added to those that are configured.
-func (a *App) configuration(starting ...config.Agent) (api.Configuration, error) {
+func (a *App) configuration(starting roster) (api.Configuration, error) {
 	c, err := a.Config()
 	if err != nil {
 		return api.Configuration{}, err
 	}
 	q := api.Configuration{Policy: task.Policy{
 		Base:       c.Base,
-		Recipe:     task.Recipe{Setup: c.Setup, Teardown: c.Teardown, Copy: c.Copy, Env: c.Env, Timeout: c.CheckTimeout, MaxChecks: c.MaxChecks},
+		Recipe:     task.Recipe{Setup: c.Setup, Teardown: c.Teardown, Copy: c.Copy, Env: c.Env, Timeout: c.CheckTimeout, MaxChecks: c.MaxChecks, NoSubmodules: c.NoSubmodules, LFSPointers: c.LFSPointers},
 		CheckFiles: c.CheckFiles, AllowSecrets: c.AllowSecrets, CommitMessage: c.CommitMessage, SignCommits: c.SignCommits,
 		Checks: c.Checks, Protected: c.Protected, Lease: c.Lease, Liveness: c.Liveness,
 		AcceptFloor: c.Governor.AcceptFloor, MinVerdicts: c.Governor.MinVerdicts, ReviewCap: c.Governor.ReviewCap,
 	}}
-	for _, agent := range slices.Concat(configured(c), starting) {
+	for _, agent := range slices.Concat(configured(c), starting.all()) {
 		q.Runners = append(q.Runners, task.Terms{Name: agent.Name, Pool: agent.Pool, Slots: agent.Slots, Ceiling: agent.Ceiling, Overflow: agent.Overflow})
 	}
-	q.Starting = names(starting)
+	if q.Starting = names(starting.all()); starting.judges != nil {
+		q.Judges = append([]string{}, names(starting.judges)...)
+	}
 	return q, nil
 }
 
-func configured(c config.Config) []config.Agent {
-	var agents []config.Agent
-	for _, name := range slices.Sorted(maps.Keys(c.Agents)) {
-		agents = append(agents, c.Agents[name])
-	}
-	return agents
-}
-
-func names(agents []config.Agent) []string {
-	var all []string
-	for _, agent := range agents {
-		all = append(all, agent.Name)
-	}
-	return all
-}
-
-// Agents returns the named agents, or with no names every configured one.
-func (a *App) Agents(wanted []string) ([]config.Agent, error) {
-	c, err := a.Config()
-	if err != nil {
-		return nil, err
-	}
-	if len(wanted) == 0 && len(c.Agents) == 0 {
-		return nil, task.Refuse(task.BadInput, "no agent is configured; add --agent claude or --agent codex, or type `towpath init`")
-	}
-	if len(wanted) == 0 {
-		return configured(c), nil
-	}
-	var agents []config.Agent
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(wanted))) {
-		agent, err := c.Agent(name)
-		if err != nil {
-			return nil, task.Refuse(task.BadInput, "%v", err)
-		}
-		agents = append(agents, agent)
-	}
-	return agents, nil
-}
-
 // prepare gives the coordinator the settings, and has it catch up with the base.
-func (a *App) prepare(ctx context.Context, starting ...config.Agent) error {
-	q, err := a.configuration(starting...)
-	if err == nil {
-		q.Follow = true
-		_, err = api.Configure.Call(ctx, a.operator(), q)
+func (a *App) prepare(ctx context.Context, starting roster) error {
+	q, err := a.configuration(starting)
+	if err != nil {
+		return err
 	}
-	return err
+	q.Follow = true
+	if standing, err := api.Configure.Call(ctx, a.operator(), q); err != nil || !standing.Behind {
+		return err
+	}
+	a.log.Info("the base has moved; merging it into " + land.Branch + " and checking the result")
+	return a.withCrew(ctx, nil, func(ctx context.Context, _ *crew) error {
+		_, err := api.CatchUp.Call(ctx, a.operator(), api.None{})
+		return err
+	})
 }
 
 // Import reads a backlog file into the ledger. Tasks without checks get those given.
 func (a *App) Import(ctx context.Context, path string, checks []string, dryRun bool) (reply api.ImportReply, err error) {
-	settings, err := a.configuration()
+	settings, err := a.configuration(roster{})
 	if err != nil {
 		return reply, err
 	}

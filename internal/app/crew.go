@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/towpath/towpath/internal/api"
+	"github.com/towpath/towpath/internal/config"
 	"github.com/towpath/towpath/worker/checkout"
 )
 
@@ -25,9 +26,9 @@ func (c *crew) start(loop func(context.Context) error) {
 	c.group.Go(func() error { return loop(c.ctx) })
 }
 
-// withCrew runs verifiers, and any workers that lead adds, until lead returns
+// withCrew runs verifiers, the judges, and any workers that lead adds, until lead returns
 // or one of them fails. It returns once all have saved their work.
-func (a *App) withCrew(ctx context.Context, lead func(context.Context, *crew) error) error {
+func (a *App) withCrew(ctx context.Context, judges []config.Agent, lead func(context.Context, *crew) error) error {
 	settings, err := a.Config()
 	if err != nil {
 		return err
@@ -38,6 +39,9 @@ func (a *App) withCrew(ctx context.Context, lead func(context.Context, *crew) er
 	c.group, c.ctx = errgroup.WithContext(ctx)
 	for range settings.Verifiers {
 		c.start(a.worker(api.Verifier, localVerifier).Verify)
+	}
+	for _, agent := range judges {
+		c.start(func(ctx context.Context) error { return a.worker(api.Judge, agent.Name).Judge(ctx, agent) })
 	}
 	err = lead(c.ctx, c)
 	stop()

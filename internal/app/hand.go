@@ -6,7 +6,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/towpath/towpath/coordinator/ledger"
 	"github.com/towpath/towpath/internal/api"
 	"github.com/towpath/towpath/internal/task"
 	"github.com/towpath/towpath/worker"
@@ -17,10 +16,10 @@ func (a *App) hands() *worker.Worker { return a.worker(api.Operator, a.Actor) }
 
 // Claim leases a task to the actor, or the next one if id is empty.
 func (a *App) Claim(ctx context.Context, id task.ID, ceiling task.Ceiling) (worker.Claim, error) {
-	if err := a.prepare(ctx); err != nil {
+	if err := a.prepare(ctx, roster{}); err != nil {
 		return worker.Claim{}, err
 	}
-	if err := errors.Join(a.recoverRunners(ctx), a.tidyClaims(ctx, id)); err != nil {
+	if err := errors.Join(a.recoverRunners(ctx), a.tidyClaims(ctx, func(other task.ID) bool { return id == "" || id == other })); err != nil {
 		return worker.Claim{}, err
 	}
 	want := api.Want{Ceiling: ceiling}
@@ -32,7 +31,7 @@ func (a *App) Claim(ctx context.Context, id task.ID, ceiling task.Ceiling) (work
 
 // tidyClaims frees the checkouts of the actor's earlier claims that are over.
 // One whose task may be claimed now is saved first, with any edits made since.
-func (a *App) tidyClaims(ctx context.Context, claiming task.ID) error {
+func (a *App) tidyClaims(ctx context.Context, claiming func(task.ID) bool) error {
 	me := a.operator().Identity()
 	checkouts, err := a.yard.Tenanted(func(t *checkout.Tenant) bool {
 		if t.Holder != me {
@@ -40,10 +39,13 @@ func (a *App) tidyClaims(ctx context.Context, claiming task.ID) error {
 		}
 		now, err := a.Task(ctx, t.Task)
 		return err == nil && (now.State == task.Landed || now.State == task.Closed ||
-			now.State == task.Ready && (claiming == "" || claiming == t.Task))
+			now.State == task.Ready && t.Fence != 0 && claiming(t.Task))
 	})
 	for _, c := range checkouts {
-		_, failed := a.hands().HandIn(ctx, c, task.Released)
+		var failed error
+		if c.Tenant.Fence != 0 {
+			_, failed = a.hands().HandIn(ctx, c, task.Released)
+		}
 		if failed == nil || task.Refused(failed, task.LeaseLost) || !exists(c.Dir) {
 			failed = a.hands().Leave(ctx, c)
 		}
@@ -91,7 +93,14 @@ func (a *App) Renew(ctx context.Context, id task.ID) (api.BeatReply, error) {
 }
 
 // Release gives a claimed task back. Its work is kept for the next attempt.
+// Releasing a checkout from [App.Checkout] only removes it.
 func (a *App) Release(ctx context.Context, id task.ID) error {
+	if t, err := a.Task(ctx, id); err != nil {
+		return err
+	} else if c, _ := a.visited(t.Record); c != nil { // trouble shows again below
+		defer c.Close()
+		return a.hands().Leave(ctx, c)
+	}
 	attempt, c, err := a.claimed(ctx, id)
 	if err != nil {
 		return err
@@ -113,59 +122,61 @@ func (a *App) Release(ctx context.Context, id task.ID) error {
 
 // Submit hands in a claim's work, has it verified, and returns the task once
 // there is a verdict. Calling it again waits for the same verdict.
-func (a *App) Submit(ctx context.Context, id task.ID) (Explained, *task.Attempt, error) {
+func (a *App) Submit(ctx context.Context, id task.ID) (t Explained, verdict *task.Attempt, err error) {
+	settings, err := a.Config()
+	if err != nil {
+		return t, nil, err
+	}
+	judges, err := a.judges(configured(settings))
+	if err != nil {
+		return t, nil, err
+	}
+	if err := a.amend(ctx, id); err != nil {
+		return t, nil, err
+	}
 	attempt, c, err := a.claimed(ctx, id)
 	if c != nil {
 		defer c.Close()
 	}
 	queued := attempt.Queued != 0 && attempt.Outcome == ""
 	if err != nil || c == nil && !queued {
-		return Explained{}, nil, cmp.Or(err, noCheckout(id, attempt))
+		return t, nil, cmp.Or(err, noCheckout(id, attempt))
 	}
-	if err := a.prepare(ctx); err != nil {
-		return Explained{}, nil, err
+	if err := a.prepare(ctx, roster{judges: judges}); err != nil {
+		return t, nil, err
 	}
 	if !queued {
-		late, err := a.hands().HandIn(ctx, c, task.Done)
-		if err != nil {
-			return Explained{}, nil, err
-		}
-		if late {
-			return Explained{}, nil, task.Refuse(task.LeaseLost,
+		if late, err := a.hands().HandIn(ctx, c, task.Done); err != nil {
+			return t, nil, err
+		} else if late {
+			return t, nil, task.Refuse(task.LeaseLost,
 				"your claim on %s has ended, so this work cannot land; it is saved, and `towpath claim %[1]s` carries on from it", id)
 		}
 	}
-	t, err := a.await(ctx, id, attempt.Fence)
-	if err != nil {
-		return t, nil, err
-	}
-	if c != nil && t.State == task.Landed {
+	err = a.withCrew(ctx, judges, func(ctx context.Context, _ *crew) (err error) {
+		t, verdict, err = a.Await(ctx, id, attempt.Fence)
+		return err
+	})
+	if err == nil && c != nil && t.State == task.Landed {
 		err = a.hands().Leave(ctx, c)
 	}
-	return t, t.Attempt(attempt.Fence), err
+	return t, verdict, err
 }
 
-// await runs verifiers until an attempt has left the merge queue.
-func (a *App) await(ctx context.Context, id task.ID, fence task.Fence) (t Explained, err error) {
-	err = a.withCrew(ctx, func(ctx context.Context, _ *crew) error {
-		return a.until(ctx, func() (bool, error) {
-			var halted string
-			err := a.view(ctx, func(v *ledger.View) error {
-				r, err := v.Task(id)
-				if err == nil {
-					t, err = a.explain(v, r)
-				}
-				halted = v.Project.Line.Halted
-				return err
-			})
-			switch {
-			case err != nil || t.Attempt(fence).Outcome != "":
-				return true, err
-			case halted != "":
-				return true, task.Refuse(task.Failed, "landing has stopped: %s", halted)
-			}
-			return false, nil
-		})
-	})
-	return t, err
+// amend makes a claim of the checkout in which the actor has been trying a
+// task's work, or in which their own work was held.
+func (a *App) amend(ctx context.Context, id task.ID) error {
+	t, err := a.Task(ctx, id)
+	if err != nil {
+		return err
+	}
+	c, err := a.visited(t.Record)
+	if last := t.Last(); c == nil && t.State == task.Review && last.ByHand() && last.Runner == a.Actor {
+		_, c, err = a.claimed(ctx, id)
+	}
+	if c == nil {
+		return err
+	}
+	defer c.Close()
+	return a.hands().Amend(ctx, c)
 }

@@ -1,10 +1,10 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"os"
+	"strings"
 	"time"
 
 	"github.com/towpath/towpath/coordinator/core"
@@ -150,7 +150,7 @@ func (a *App) explainAll(v *ledger.View, states ...task.State) ([]Explained, err
 
 // Next returns the task that a claim would get, and leases nothing.
 func (a *App) Next(ctx context.Context, ceiling task.Ceiling) (r task.Record, err error) {
-	settings, err := a.configuration()
+	settings, err := a.configuration(roster{})
 	if err != nil {
 		return r, err
 	}
@@ -220,29 +220,27 @@ func (a *App) Log(ctx context.Context, f ledger.Filter, each func(core.Event)) e
 	return nil
 }
 
-// Proof returns the proof of a landed task, with all that verifying it needs.
+// Proof returns the proof of a landed task or, failing that, of the commit
+// whose name starts with id, with all that verifying it needs.
 func (a *App) Proof(ctx context.Context, id task.ID) (export proof.Export, err error) {
 	t, err := a.Task(ctx, id)
-	if err != nil {
-		return export, err
-	}
-	if t.Landing == nil {
+	var filter ledger.Filter
+	switch {
+	case err == nil && t.Landing == nil:
 		return export, task.Refuse(task.Failed, "%s has no proof, because it has not landed: it is %s", id, t.State)
-	}
-	var events []core.Event
-	err = a.Log(ctx, ledger.Filter{After: t.Landing.Proof - 1, Through: t.Landing.Proof}, func(e core.Event) { events = append(events, e) })
-	if err != nil {
+	case err == nil:
+		filter = ledger.Filter{After: t.Landing.Proof - 1, Through: t.Landing.Proof}
+	case !task.Refused(err, task.NotFound) || len(id) < 7:
 		return export, err
 	}
-	_, landing, ok := core.Find[*core.Landing](events)
-	if !ok {
-		return export, fmt.Errorf("the ledger has no proof at event %d", t.Landing.Proof)
+	var signed *core.Signed
+	err = a.Log(ctx, filter, func(e core.Event) {
+		if b, ok := e.Body.(core.Proven); ok && (t.Record != nil || strings.HasPrefix(string(b.Proof().Commit), string(id))) {
+			signed = b.Proof()
+		}
+	})
+	if err != nil || signed == nil {
+		return export, cmp.Or(err, task.Unknown(id))
 	}
-	keys, err := a.State.Keys()
-	if err != nil {
-		return export, err
-	}
-	export = proof.Export{Bundle: []byte(landing.Bundle), PublicKey: keys.PublicKey(), TrustedRoot: keys.TrustedRoot()}
-	export.Patch, err = os.ReadFile(a.State.Patch(landing.Patch))
-	return export, err
+	return a.State.Export(signed)
 }

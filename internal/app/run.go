@@ -56,8 +56,17 @@ func (a *App) Run(ctx context.Context, shift Shift, observer Observer) (sum Summ
 			return sum, err
 		}
 	}
-	if err := a.prepare(ctx, shift.Agents...); err != nil {
+	starting := roster{runners: shift.Agents}
+	if starting.judges, err = a.judges(shift.Agents); err != nil {
 		return sum, err
+	}
+	if err := a.prepare(ctx, starting); err != nil {
+		return sum, err
+	}
+	a.mentionSigning(ctx)
+	judges := starting.judges
+	if shift.DryRun {
+		judges = nil
 	}
 	feed, err := a.newFeed(ctx, observer)
 	if err != nil {
@@ -74,8 +83,8 @@ func (a *App) Run(ctx context.Context, shift Shift, observer Observer) (sum Summ
 	}
 
 	scope := worker.NewScope(shift.Only, shift.Limit)
-	err = a.withCrew(ctx, func(ctx context.Context, c *crew) error {
-		if err := a.preflight(ctx, shift.Agents, observer); err != nil || shift.DryRun {
+	err = a.withCrew(ctx, judges, func(ctx context.Context, c *crew) error {
+		if survey, err := a.preflight(ctx, starting.all(), observer); err != nil || shift.DryRun || survey.Halted && !shift.Forever {
 			return err
 		}
 		for _, agent := range shift.Agents {
@@ -84,7 +93,7 @@ func (a *App) Run(ctx context.Context, shift Shift, observer Observer) (sum Summ
 				c.start(func(ctx context.Context) error { return runner.Implement(ctx, agent, scope) })
 			}
 		}
-		return a.supervise(ctx, shift, scope, feed)
+		return a.supervise(ctx, shift, len(judges) > 0, scope, feed)
 	})
 	if sum.Interrupted = ctx.Err() != nil; err != nil && (!sum.Interrupted || !errors.Is(err, context.Canceled)) {
 		return sum, err
@@ -98,8 +107,7 @@ func (a *App) Run(ctx context.Context, shift Shift, observer Observer) (sum Summ
 }
 
 // preflight finds what would waste the night, before any quota is spent.
-func (a *App) preflight(ctx context.Context, agents []config.Agent, observer Observer) error {
-	var survey api.SurveyReply
+func (a *App) preflight(ctx context.Context, agents []config.Agent, observer Observer) (survey api.SurveyReply, err error) {
 	group, ctx := errgroup.WithContext(ctx)
 	if len(agents) > 0 {
 		group.Go(func() error { return a.hands().Probe(ctx, agents) })
@@ -109,10 +117,16 @@ func (a *App) preflight(ctx context.Context, agents []config.Agent, observer Obs
 		return err
 	})
 	if err := group.Wait(); err != nil {
-		return err
+		return survey, err
 	}
 	observer.Surveyed(survey)
-	return nil
+	return survey, nil
+}
+
+func (a *App) mentionSigning(ctx context.Context) {
+	if settings, err := a.Config(); err == nil && !settings.SignCommits && a.mirror().SignsByDefault(ctx) {
+		a.log.Warn("your git signs commits by default, and towpath's will not be signed; `sign_commits = true` in towpath.toml signs them")
+	}
 }
 
 // Try checks set-up, the project-wide checks and the configured agents, whose
@@ -122,20 +136,28 @@ func (a *App) Try(ctx context.Context, observer Observer) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := a.prepare(ctx); err != nil {
+	if err := a.prepare(ctx, roster{}); err != nil {
 		return nil, err
 	}
 	agents := configured(settings)
-	return names(agents), a.withCrew(ctx, func(ctx context.Context, _ *crew) error { return a.preflight(ctx, agents, observer) })
+	return names(agents), a.withCrew(ctx, nil, func(ctx context.Context, _ *crew) error {
+		_, err := a.preflight(ctx, agents, observer)
+		return err
+	})
 }
 
-func (a *App) supervise(ctx context.Context, shift Shift, scope *worker.Scope, feed *feed) error {
+func (a *App) supervise(ctx context.Context, shift Shift, judging bool, scope *worker.Scope, feed *feed) error {
 	var announced time.Time
+	follow := a.follower(ctx)
 	return a.until(ctx, func() (bool, error) {
-		if err := feed.catchUp(ctx); err != nil || shift.Forever {
+		if err := feed.catchUp(ctx); err != nil {
 			return false, err
 		}
-		outlook, err := api.Outlook.Call(ctx, a.operator(), api.OutlookRequest{Runners: names(shift.Agents), Only: scope.Only()})
+		if shift.Forever {
+			follow()
+			return false, nil
+		}
+		outlook, err := api.Outlook.Call(ctx, a.operator(), api.OutlookRequest{Runners: names(shift.Agents), Only: scope.Only(), Judging: judging})
 		if !outlook.Resume.IsZero() && !outlook.Resume.Equal(announced) {
 			announced = outlook.Resume
 			feed.observer.Paused(announced)

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"net/netip"
 	"time"
+
+	"github.com/towpath/towpath/internal/api"
 )
 
 // Serve is the coordinator, with verifiers, until ctx ends. If another process
@@ -30,7 +32,7 @@ func (a *App) Serve(ctx context.Context, listen netip.AddrPort, observer Observe
 	if err != nil {
 		return fmt.Errorf("starting the coordinator: %w", err)
 	}
-	if err := a.prepare(ctx); err != nil {
+	if err := a.prepare(ctx, roster{}); err != nil {
 		return err
 	}
 	feed, err := a.newFeed(ctx, observer)
@@ -39,12 +41,14 @@ func (a *App) Serve(ctx context.Context, listen netip.AddrPort, observer Observe
 	}
 	defer feed.Close()
 	listening(own.Bus.URL())
-	err = a.withCrew(ctx, func(ctx context.Context, _ *crew) error {
+	err = a.withCrew(ctx, nil, func(ctx context.Context, _ *crew) error {
+		follow := a.follower(ctx)
 		return a.until(ctx, func() (bool, error) {
 			select {
 			case <-own.Broken():
 				return true, nil // Close says why
 			default:
+				follow()
 				return false, feed.catchUp(ctx)
 			}
 		})
@@ -53,4 +57,22 @@ func (a *App) Serve(ctx context.Context, listen netip.AddrPort, observer Observe
 		return nil
 	}
 	return err
+}
+
+// followEvery is how often a command that runs without end looks at the base.
+const followEvery = 30 * time.Second
+
+// follower returns a function that catches up with the base when that is due.
+// Verifiers must be running.
+func (a *App) follower(ctx context.Context) func() {
+	last := time.Now()
+	return func() {
+		if time.Since(last) < followEvery {
+			return
+		}
+		if _, err := api.CatchUp.Call(ctx, a.operator(), api.None{}); err != nil && ctx.Err() == nil {
+			a.log.Warn(err.Error())
+		}
+		last = time.Now()
+	}
 }

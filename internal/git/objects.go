@@ -104,10 +104,14 @@ func (r Repo) SetRef(ctx context.Context, ref string, commit task.GitID) error {
 }
 
 // Excerpt returns up to limit bytes of the difference between two commits, for
-// reading, and whether that is all of it.
-func (r Repo) Excerpt(ctx context.Context, from, to task.GitID, limit int) (diff string, whole bool, err error) {
+// reading, and whether that is all of it. It leaves out the paths to skip.
+func (r Repo) Excerpt(ctx context.Context, from, to task.GitID, limit int, skip ...string) (diff string, whole bool, err error) {
+	args := []string{"diff-tree", "-r", "-p", "-M", string(from), string(to), "--"}
+	for _, path := range skip {
+		args = append(args, ":(top,exclude,literal)"+path)
+	}
 	out := &head{room: limit}
-	err = r.Stream(ctx, nil, out, "diff-tree", "-r", "-p", "-M", string(from), string(to))
+	err = r.Stream(ctx, nil, out, args...)
 	if out.room < 0 {
 		err = ctx.Err()
 	}

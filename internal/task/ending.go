@@ -30,6 +30,12 @@ const (
 	Crashed         Outcome = "crashed"
 )
 
+// BlamesProvider reports whether the outcome is the model provider's doing, and
+// so concerns a whole pool and not the work.
+func (o Outcome) BlamesProvider() bool {
+	return o == Throttled || o == Outage || o == AuthFailure || o == OutOfCredit
+}
+
 // Ending is a runner's account of how one run of an agent ended.
 type Ending struct {
 	Outcome Outcome `json:"outcome"`

@@ -1,16 +1,41 @@
 package task
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // FindingName is one of the gate's reasons not to land work.
 type FindingName string
 
-// The findings.
+// Findings that send work back to be mended.
 const (
-	NoChange    FindingName = "no_change"
-	CheckFailed FindingName = "check_failed"
-	Conflict    FindingName = "conflict"
+	NoChange      FindingName = "no_change"
+	CheckFailed   FindingName = "check_failed"
+	Conflict      FindingName = "conflict"
+	Secret        FindingName = "secret"
+	CriticRefused FindingName = "critic_refused"
 )
+
+// Findings that hold work for the operator.
+const (
+	Unproven     FindingName = "unproven"
+	TestsChanged FindingName = "tests_changed"
+	OutOfScope   FindingName = "out_of_scope"
+	Protected    FindingName = "protected"
+	OverCeiling  FindingName = "over_ceiling"
+	HighRisk     FindingName = "high_risk"
+)
+
+// SendsBack reports whether the finding is an agent's to mend.
+func (n FindingName) SendsBack() bool {
+	return slices.Contains([]FindingName{NoChange, CheckFailed, Conflict, Secret, CriticRefused}, n)
+}
+
+// HasFinding reports whether one of the findings has the name.
+func HasFinding(findings []Finding, name FindingName) bool {
+	return slices.ContainsFunc(findings, func(f Finding) bool { return f.Name == name })
+}
 
 // Finding is one thing that the gate has against a submission.
 type Finding struct {
@@ -18,7 +43,12 @@ type Finding struct {
 	Detail string      `json:"detail"`
 	// Output is the end of what the check behind the finding printed.
 	Output string `json:"output,omitempty"`
+	// ClearedBy names the judge or the operator who let the work land anyway.
+	ClearedBy string `json:"cleared_by,omitempty"`
 }
+
+// Redacted stands in for a secret.
+const Redacted = "REDACTED"
 
 // Evidence says how much a task's passing checks show.
 type Evidence string

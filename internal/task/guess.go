@@ -34,7 +34,7 @@ func guessPath(p string) (blast, review Score) {
 		return slices.ContainsFunc(words, func(w string) bool { return slices.Contains(wanted, w) })
 	}
 	switch ext := path.Ext(p); {
-	case ext == ".md" || ext == ".rst" || ext == ".txt" || has("test", "tests", "spec", "testdata", "fixtures", "docs"):
+	case ext == ".md" || ext == ".rst" || has("test", "tests", "spec", "testdata", "fixtures", "docs"):
 		return 1, 1
 	case has("auth", "authentication", "authorization", "oauth", "security", "crypto", "secret", "secrets",
 		"password", "credentials", "permissions", "payment", "payments", "billing"):

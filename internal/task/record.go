@@ -56,6 +56,16 @@ func (r *Record) Last() *Attempt {
 	return &r.Attempts[len(r.Attempts)-1]
 }
 
+// LastWork returns the latest attempt that left any work, or nil.
+func (r *Record) LastWork() *Attempt {
+	for i := len(r.Attempts) - 1; i >= 0; i-- {
+		if r.Attempts[i].Work != "" {
+			return &r.Attempts[i]
+		}
+	}
+	return nil
+}
+
 // Attempt returns the attempt that was made under fence, or nil.
 func (r *Record) Attempt(fence Fence) *Attempt {
 	for i := len(r.Attempts) - 1; i >= 0; i-- {
@@ -88,7 +98,9 @@ type Closure struct {
 // Landing is the commit that a task became.
 type Landing struct {
 	Commit   GitID    `json:"commit"`
+	Parent   GitID    `json:"parent"`
 	Evidence Evidence `json:"evidence"`
+	Flaky    []string `json:"flaky,omitempty"`
 	// Proof is the event that holds the signed proof.
 	Proof Seq `json:"proof"`
 }
@@ -128,6 +140,21 @@ type Attempt struct {
 	// Work is a commit on Base that holds what the attempt changed, if anything.
 	Work     GitID     `json:"work,omitempty"`
 	Findings []Finding `json:"findings,omitempty"`
+	Showing  *Showing  `json:"showing,omitempty"`
+	Critique *Critique `json:"critique,omitempty"`
+
+	// The rest is the operator's doing. Reason is why they rejected or reverted the work.
+	ApprovedBy string        `json:"approved_by,omitempty"`
+	Reason     string        `json:"reason,omitempty"`
+	Reverted   bool          `json:"reverted,omitempty"`
+	Seen       bool          `json:"seen,omitempty"`
+	Reviewing  time.Duration `json:"reviewing,omitempty"`
+}
+
+// FalsePass reports whether the work was said to pass, by its runner or by
+// landing, and the gate or the operator then disagreed.
+func (a Attempt) FalsePass() bool {
+	return a.Reverted || a.Account.Passed && (a.Outcome == Rejected || a.Outcome == SentBack && a.ApprovedBy == "" && !HasFinding(a.Findings, Conflict))
 }
 
 // Account is what a runner says about an attempt. It is a claim, never a verdict.

@@ -27,6 +27,27 @@ func (r Risk) String() string {
 	return s
 }
 
+// Tier is how closely work is reviewed.
+type Tier string
+
+// The review tiers. Work of tier Max is always held for the operator.
+const (
+	Light    Tier = "light"
+	Standard Tier = "standard"
+	Max      Tier = "max"
+)
+
+// Tier follows from the higher of the two scores.
+func (r Risk) Tier() Tier {
+	switch score := max(r.Blast, r.Review); {
+	case score >= 4:
+		return Max
+	case score == 3:
+		return Standard
+	}
+	return Light
+}
+
 // Ceiling is the most risk that a runner is trusted with. The zero Ceiling is
 // that of a frontier runner, which is trusted with anything.
 type Ceiling struct {

@@ -1,0 +1,28 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/towpath/towpath/internal/api"
+	"github.com/towpath/towpath/internal/app"
+	"github.com/towpath/towpath/internal/task"
+)
+
+func (c *cli) approve() *cobra.Command {
+	var note string
+	cmd := &cobra.Command{
+		Use:     "approve ID",
+		Short:   "Land held work, after checking it again on the current tip",
+		Example: "  towpath approve T002\n  towpath approve T002 --defer 'the retry has no limit'",
+	}
+	cmd.Flags().StringVar(&note, "defer", "", "keep `NOTE` for any later packet that touches the same files")
+	return c.onTask(cmd, func(ctx context.Context, a *app.App, id task.ID) error {
+		t, attempt, err := a.Approve(ctx, api.Decision{Verb: api.Approve, Task: id, Note: note})
+		if err != nil {
+			return err
+		}
+		return c.reportVerdict(t, attempt)
+	}, task.Review)
+}

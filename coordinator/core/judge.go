@@ -1,0 +1,105 @@
+package core
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/towpath/towpath/internal/task"
+)
+
+// Appoint sets which runners act as the judge.
+func (s *State) Appoint(judges []string) {
+	judges = slices.DeleteFunc(union(judges, nil), func(name string) bool { return s.runners[name] == nil })
+	if !slices.Equal(judges, s.project.Judges) {
+		s.emit("", &Appointed{judges})
+	}
+}
+
+// Appointed replaces the list of judges.
+type Appointed struct {
+	Judges []string `json:"judges"`
+}
+
+// Kind implements [Body].
+func (*Appointed) Kind() Kind { return "appointed" }
+
+func (b *Appointed) String() string {
+	if len(b.Judges) == 0 {
+		return "no judge"
+	}
+	return "as judge: " + strings.Join(b.Judges, ", ")
+}
+
+func (b *Appointed) apply(s *State, _ Event) { s.project.Judges = b.Judges }
+
+// Judge is a runner that critiques and scores, and how its pool stands.
+type Judge struct {
+	Name string
+	Pool Pool
+	// Free is true unless the pool is paused or stopped.
+	Free bool
+}
+
+// Judges returns the appointed judges.
+func (s *State) Judges() []Judge {
+	var judges []Judge
+	for _, name := range s.project.Judges {
+		p := s.pools[s.runners[name].Pool]
+		judges = append(judges, Judge{name, *p, !p.Stopped && !p.PausedUntil.After(s.origin.At)})
+	}
+	return judges
+}
+
+// judgesResume returns when a judge can next work: zero if one can now, or if
+// waiting will not help.
+func (s *State) judgesResume() (resume time.Time) {
+	for _, j := range s.Judges() {
+		if j.Free {
+			return time.Time{}
+		}
+		if until := j.Pool.PausedUntil; !j.Pool.Stopped && (resume.IsZero() || until.Before(resume)) {
+			resume = until
+		}
+	}
+	return resume
+}
+
+// Consulted tells how a run of the current actor as the judge ended, since it
+// draws on its pool's quota as an attempt does.
+func (s *State) Consulted(end task.Ending) {
+	r := s.runners[s.origin.Actor]
+	if r == nil {
+		return
+	}
+	run := task.Attempt{Lease: task.Lease{Pool: r.Pool}}
+	if p := s.pools[r.Pool]; !p.Stopped && !p.PausedUntil.After(s.origin.At) {
+		run.Fence = s.project.Fence + 1 // it counts as the pool's probe
+	}
+	s.heed(&run, end)
+}
+
+// Critique records the judge's opinion of work that is in the merge queue.
+func (s *State) Critique(id task.ID, queued task.Seq, c task.Critique) error {
+	err := s.inQueue(id, queued)
+	if err == nil {
+		s.emit(id, &Critiqued{c})
+	}
+	return err
+}
+
+// Critiqued is the judge's opinion of a task's last attempt.
+type Critiqued struct{ task.Critique }
+
+// Kind implements [Body].
+func (*Critiqued) Kind() Kind { return "critiqued" }
+
+func (b *Critiqued) String() string {
+	if b.Verdict == "" {
+		return "with no verdict: " + b.Reason
+	}
+	return fmt.Sprintf("by %s, %s: %s", b.Judge, b.Verdict, b.Reason)
+}
+
+func (b *Critiqued) apply(s *State, e Event) { s.touch(e.Task).Last().Critique = &b.Critique }

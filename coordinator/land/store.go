@@ -1,0 +1,79 @@
+package land
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/towpath/towpath/coordinator/gate/secret"
+	"github.com/towpath/towpath/internal/git"
+	"github.com/towpath/towpath/internal/task"
+)
+
+// WorkRef is the ref in the mirror that keeps an attempt's work.
+func WorkRef(work task.GitID) string { return "refs/work/" + string(work) }
+
+// Work is a tree that a runner has sent.
+type Work struct {
+	// Pack has the objects of Tree that the commit Base lacks.
+	Pack       io.Reader
+	Tree, Base task.GitID
+	Message    string
+	// AllowSecrets are globs and fingerprints, as in [task.Policy].
+	AllowSecrets []string
+}
+
+// Store checks some work and keeps it as a commit on its base. That happens in
+// quarantine: the secrets that it returns are cut out before anything reaches
+// the mirror.
+func (m *Mirror) Store(ctx context.Context, w Work) (task.GitID, []secret.Hit, error) {
+	dir, err := os.MkdirTemp("", "towpath-quarantine-")
+	if err != nil {
+		return "", nil, err
+	}
+	defer os.RemoveAll(dir)
+	quarantine := m.Repo
+	quarantine.Dir = dir
+	if err := git.Init(dir, w.Base, m.Dir); err != nil {
+		return "", nil, err
+	}
+	if err := quarantine.Unpack(ctx, w.Pack, true); err != nil {
+		return "", nil, err
+	}
+	changed, err := changes(ctx, quarantine, w.Base, w.Tree)
+	if err != nil {
+		return "", nil, err
+	}
+	hits := slices.DeleteFunc(secret.Scan(Files(changed)), func(h secret.Hit) bool {
+		return slices.Contains(w.AllowSecrets, h.Fingerprint) || task.CoversAny(w.AllowSecrets, h.Path)
+	})
+	if len(hits) > 0 {
+		if w.Tree, err = edit(ctx, quarantine, w.Tree, redact(changed, hits)); err != nil {
+			return "", nil, err
+		}
+	}
+	work, err := m.commit(ctx, quarantine, w.Tree, w.Message, w.Base)
+	if err != nil {
+		return "", nil, err
+	}
+	if err := git.Copy(ctx, quarantine, m.Repo, work.Commit, w.Base); err != nil {
+		return "", nil, err
+	}
+	return work.Commit, hits, m.SetRef(ctx, WorkRef(work.Commit), work.Commit)
+}
+
+func redact(changed []Change, hits []secret.Hit) []Edit {
+	var edits []Edit
+	for _, c := range changed {
+		content := c.New
+		for _, h := range hits {
+			content = bytes.ReplaceAll(content, []byte(h.Value), []byte(task.Redacted))
+		}
+		if !bytes.Equal(content, c.New) {
+			edits = append(edits, Edit{c.Path, c.After, content})
+		}
+	}
+	return edits
+}

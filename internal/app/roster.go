@@ -1,0 +1,74 @@
+package app
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/towpath/towpath/internal/config"
+	"github.com/towpath/towpath/internal/task"
+)
+
+// roster is the agents that a command starts. A nil judges leaves the project's
+// judges as they are.
+type roster struct{ runners, judges []config.Agent }
+
+// all lists each agent once.
+func (r roster) all() []config.Agent {
+	return append(slices.Clone(r.runners), slices.DeleteFunc(slices.Clone(r.judges), func(j config.Agent) bool {
+		return slices.Contains(names(r.runners), j.Name)
+	})...)
+}
+
+// judges returns the agent that the settings name as the judge, or else those
+// of the candidates that are frontier agents with a named harness.
+func (a *App) judges(candidates []config.Agent) ([]config.Agent, error) {
+	c, err := a.Config()
+	switch {
+	case err != nil || c.Judge == config.NoJudge:
+		return []config.Agent{}, err
+	case c.Judge != "":
+		return a.Agents([]string{c.Judge})
+	}
+	return slices.DeleteFunc(append([]config.Agent{}, candidates...), func(agent config.Agent) bool {
+		return agent.Harness == config.Command || !agent.Ceiling.Frontier()
+	}), nil
+}
+
+func configured(c config.Config) []config.Agent {
+	var agents []config.Agent
+	for _, name := range slices.Sorted(maps.Keys(c.Agents)) {
+		agents = append(agents, c.Agents[name])
+	}
+	return agents
+}
+
+func names(agents []config.Agent) []string {
+	var all []string
+	for _, agent := range agents {
+		all = append(all, agent.Name)
+	}
+	return all
+}
+
+// Agents returns the named agents, or with no names every configured one.
+func (a *App) Agents(wanted []string) ([]config.Agent, error) {
+	c, err := a.Config()
+	if err != nil {
+		return nil, err
+	}
+	if len(wanted) == 0 && len(c.Agents) == 0 {
+		return nil, task.Refuse(task.BadInput, "no agent is configured; add --agent claude or --agent codex, or type `towpath init`")
+	}
+	if len(wanted) == 0 {
+		return configured(c), nil
+	}
+	var agents []config.Agent
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(wanted))) {
+		agent, err := c.Agent(name)
+		if err != nil {
+			return nil, task.Refuse(task.BadInput, "%v", err)
+		}
+		agents = append(agents, agent)
+	}
+	return agents, nil
+}
