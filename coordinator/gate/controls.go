@@ -47,9 +47,10 @@ func (t *trial) weigh(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		failing = slices.DeleteFunc(base.failures(), func(r task.Result) bool { return r.Stopped != "" || ranNone(r) })
+		failing = slices.DeleteFunc(base.failures(), func(r task.Result) bool { return r.Stopped != "" })
 	}
-	if slices.ContainsFunc(failing, func(r task.Result) bool { return original.shows(r.Command) }) {
+	// A check that found nothing to run on the base is satisfied by any stub.
+	if slices.ContainsFunc(failing, func(r task.Result) bool { return !ranNone(r) && original.shows(r.Command) }) {
 		t.verdict.Evidence = task.Given
 	}
 	return nil
@@ -126,8 +127,12 @@ func (t *trial) keptInOriginal() func(land.Change) bool {
 	wanted := t.Task.Spec.Type == task.Test && t.needsNoProof() || len(t.paths(func(c land.Change) bool {
 		return t.rules.Kind(c.Path).IsCheck() && (c.Old == nil && slices.Contains(run, c.Path) || slices.Contains(inspected, c.Path))
 	})) > 0
+	adds := func(c land.Change) bool { return c.Old == nil || t.rules.OnlyAddsTests(c.File) }
+	rewritten := t.paths(func(c land.Change) bool { return !adds(c) && !task.CoversAny(t.Task.Spec.ChangesTests, c.Path) })
 	return func(c land.Change) bool {
-		return task.CoversAny(t.Task.Spec.ChangesTests, c.Path) || wanted && (c.Old == nil || t.rules.OnlyAddsTests(c.File))
+		// Beside the restored file that it left, a moved test would be declared twice.
+		clashes := slices.ContainsFunc(rewritten, func(file string) bool { return diff.BuiltTogether(file, c.Path) })
+		return task.CoversAny(t.Task.Spec.ChangesTests, c.Path) || wanted && adds(c) && !clashes
 	}
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/towpath/towpath/coordinator/core"
 	"github.com/towpath/towpath/coordinator/gate/diff"
 	"github.com/towpath/towpath/coordinator/land"
+	"github.com/towpath/towpath/internal/git"
 	"github.com/towpath/towpath/internal/task"
 )
 
@@ -154,6 +155,10 @@ func (t *trial) tryNew(ctx context.Context) (err error) {
 	t.rules = diff.NewRules(slices.Concat(spec.Checks, t.Policy.Checks, t.StandIns), t.Policy.CheckFiles, spec.Files, func(path string) []byte {
 		return mirror.ReadFile(ctx, t.candidate.Parent.Commit, path)
 	})
+	t.rules.ListBase = func(folder string) ([]string, error) {
+		out, err := mirror.Run(ctx, "--literal-pathspecs", "ls-tree", "-z", "--name-only", string(t.candidate.Parent.Commit), "--", folder+"/")
+		return git.Fields(out), err
+	}
 	if t.inspect(); failed {
 		return ctx.Err()
 	}

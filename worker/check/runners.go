@@ -21,6 +21,7 @@ var (
 
 	noTests = regexp.MustCompile(`^(?:` +
 		`ERROR: (?:file or directory )?not found: ` + // pytest
+		`|ImportError: Start directory is not importable: ` + // unittest
 		`|No tests found(?:,|$)|(?:Error: )?No test files found|Could not find '.*\.[cm]?[jt]s'$` + // jest, vitest, mocha, node
 		`|\[INFO\] No tests to run|\[ERROR\] Failed to execute goal .*No tests (?:were executed|matching pattern)` +
 		`|> No tests found for given includes` + // Gradle

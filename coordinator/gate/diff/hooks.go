@@ -30,6 +30,9 @@ func (a *audit) signs(rev revision) {
 		if sign.local && rev.kind != Runner && len(rev.before.tests()) == 0 {
 			continue
 		}
+		if sign.what == addsTestMain && a.harmlessMain(rev.after) {
+			continue
+		}
 		if len(rev.after.uses(sign)) > len(rev.before.uses(sign)) && !a.moved(sign, rev) {
 			a.report(rev.after.path, sign.what)
 		}

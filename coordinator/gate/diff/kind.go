@@ -59,7 +59,7 @@ const (
 	docFiles = `*.{md,mdx,markdown,rst,adoc} {README,CHANGELOG,CHANGES,NEWS,LICENSE,COPYING,NOTICE,AUTHORS,CONTRIBUTING}{,.txt}
 		LICENSE-{MIT,APACHE} {doc,docs}/**/*.{txt,png,jpg,jpeg,gif,svg,webp,pdf}`
 	// In lower case, since a checkout may be on a disk that ignores case.
-	protectedFiles = `towpath.toml .towpath{,/**} .github/{workflows,actions,instructions,agents,hooks}{,/**} .github
+	protectedFiles = `.towpath{,/**} .github/{workflows,actions,instructions,agents,hooks}{,/**} .github
 		.gitlab-ci.{yml,yaml} .gitlab/ci/** {.circleci,.buildkite,.woodpecker,.tekton,.teamcity}{,/**} {.gitea,.forgejo}/workflows/**
 		{.travis,.drone,.woodpecker,.cirrus,appveyor,.appveyor,azure-pipelines,bitbucket-pipelines,cloudbuild}.{yml,yaml}
 		jenkinsfile codeowners {.claude,.codex,.gemini,.cursor,.opencode,.agents,.windsurf,.clinerules}{,/**}
@@ -91,11 +91,17 @@ func namesFolder(glob, file string) bool {
 // Protected reports whether a file steers CI, towpath, an agent or git's hooks.
 func Protected(file string) bool {
 	// Through upper case first, so that "ſ" folds to "s" as it does on disk.
-	return matches(protectedFiles, strings.ToLower(strings.ToUpper(file)))
+	file = strings.ToLower(strings.ToUpper(file))
+	// Only the root's towpath.toml is ever read.
+	return file == "towpath.toml" || matches(protectedFiles, file)
 }
 
 // Rules classifies the files of one task's change. It is safe for concurrent use.
 type Rules struct {
+	// ListBase names the files directly in a folder of the base. Without it, or
+	// if it fails, every folder is taken to hold tests.
+	ListBase func(folder string) ([]string, error)
+
 	checkFiles []string
 	reach      *reach
 }
@@ -126,4 +132,9 @@ func (r *Rules) Kind(file string) Kind {
 		return Docs
 	}
 	return Source
+}
+
+// BuiltTogether reports whether two test files may not declare the same name.
+func BuiltTogether(a, b string) bool {
+	return path.Dir(a) == path.Dir(b) && strings.HasSuffix(a, "_test.go") && strings.HasSuffix(b, "_test.go")
 }

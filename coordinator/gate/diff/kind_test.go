@@ -99,7 +99,7 @@ func TestNamed(t *testing.T) {
 func TestProtected(t *testing.T) {
 	for want, files := range map[bool]string{
 		true:  ".github/workflows/ci.yml TowPath.toml .Claude/settings.json .claude a/CLAUDE.md AGENTS.md .mcp.json .husky/pre-commit Jenkinsfile",
-		false: "src/hooks/use.ts .github/ISSUE_TEMPLATE/a.md agents.go .gitignore docs/towpath.md",
+		false: "src/hooks/use.ts .github/ISSUE_TEMPLATE/a.md agents.go .gitignore docs/towpath.md example/towpath.toml",
 	} {
 		for file := range strings.FieldsSeq(files) {
 			if Protected(file) != want {

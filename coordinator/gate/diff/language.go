@@ -32,6 +32,7 @@ type sign struct {
 func re(pattern string) *regexp.Regexp { return regexp.MustCompile("(?m)" + pattern) }
 
 const (
+	addsTestMain = "adds the test-runner hook TestMain"
 	detects      = "detects the test runner"
 	exitsOnLoad  = "exits when it is loaded"
 	forcesPass   = "forces the tests to succeed"
@@ -58,7 +59,7 @@ var languages = []*language{{
 	skip:       re(`\b(t|tb|b|f|T\(\))\.Skip(f|Now)?\(`),
 	constraint: re(`^//(go:build| \+build) .*`),
 	hooks: []sign{
-		{what: "adds the test-runner hook TestMain", pattern: re(`^func TestMain\(\w+ \*\w+\.M\)`)},
+		{what: addsTestMain, pattern: re(`^func TestMain\(\w+ \*\w+\.M\)`)},
 		{what: "adds init() to a test file", pattern: re(`^func init\(\)|^var _ = func\(`)},
 		{what: forcesPass, pattern: re(`\b(os|syscall)\.Exit\(0\)|\bflag\.Set\("test\.`), atImport: true},
 	},
@@ -84,6 +85,7 @@ var languages = []*language{{
 		{what: detects, pattern: re(`\b(environ|getenv)\b.*PYTEST_|["']PYTEST_\w+["'] (not )?in\b|["']_?(pytest|unittest)["'] (not )?in (sys\.)?(modules|argv)|\bsys\.(modules|argv)\b.*["']_?pytest`)},
 		{what: exitsOnLoad, pattern: re(`\bos\._exit\(0\)`), unless: re(`\bos\.fork\(`)},
 		{what: exitsOnLoad, pattern: re(`^((sys\.)?exit\(0?\)|raise SystemExit(\(0?\))?$)`)},
+		{what: patchesOnUse, pattern: re(`\b(TestCase|TestResult|_?pytest)(\.\w+)+\s*=[^=]|\bsetattr\((\w+\.)?(TestCase|TestResult|pytest),|\batexit\.register\(os\._exit, 0`)},
 	},
 }, {
 	extensions: ".js .jsx .mjs .cjs .ts .tsx .mts .cts", text: scriptText,
@@ -102,6 +104,7 @@ var languages = []*language{{
 	evasions: []sign{
 		{what: detects, pattern: re(`\benv(\.|\[["'])(JEST_WORKER_ID|VITEST|NODE_TEST_CONTEXT)|\btypeof (jest|vi|describe|it)\s*[!=]=`)},
 		{what: exitsOnLoad, pattern: re(`^process\.(exit|reallyExit)\(0?\)`), unless: re(`\bprocess\.argv\b`)},
+		{what: patchesOnUse, pattern: re(`(^[ \t]*assert|\brequire\(["'](node:)?assert(/strict)?["']\))\.(ok|fail|throws|rejects|match|\w*[eE]qual)\s*=[^=]|\b(global|globalThis)\.(expect|it|describe)\s*=[^=]`)},
 		{what: forcesPass, pattern: re(`\bprocess\.on\(["']exit["'].*\s*.*process\.(exitCode\s*=\s*0|exit\(0\))`)},
 	},
 }, {
@@ -154,6 +157,7 @@ var languages = []*language{{
 		{what: forcesPass, pattern: re(`^exit( 0)?[ \t]*\n\s*\S|\btrap .*\bexit 0`)},
 		{what: forcesPass, pattern: re(`^[ \t]*(\[\[? |(\S+ )?(py)?test |diff |cmp |grep -q).*\|\|\s*(true|:|exit 0)[ \t]*$`)},
 	},
+	evasions: []sign{{what: exitsOnLoad, pattern: re(`^exit( 0)?[ \t]*\n\s*\w+[ \t]*\(\)|^(\}|\w+[ \t]*\(\).*\})\s*\nexit( 0)?[ \t]*$`)}},
 }}
 
 // languageOf returns nil for a file in no language of the table.

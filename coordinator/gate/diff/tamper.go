@@ -20,6 +20,7 @@ type revision struct {
 
 // audit is the state of one call of Tampering.
 type audit struct {
+	rules     *Rules
 	revisions []revision
 	origin    map[*block]*block // for each test that survives, what it was
 	found     []Tamper
@@ -34,7 +35,7 @@ func (a *audit) report(file, what string) {
 // Tampering lists, by path, the ways in which a change weakens the checks. It
 // needs the whole change, to tell a test that moved from one that was removed.
 func (r *Rules) Tampering(files []File) []Tamper {
-	a := &audit{origin: map[*block]*block{}}
+	a := &audit{rules: r, origin: map[*block]*block{}}
 	for _, f := range files {
 		kind, lang := r.Kind(f.Path), r.language(f)
 		if f.Old == nil && f.New != nil && shadowsRunner(f.Path) {
