@@ -10,6 +10,7 @@ import (
 
 	"github.com/towpath/towpath/coordinator/core"
 	"github.com/towpath/towpath/coordinator/gate"
+	"github.com/towpath/towpath/coordinator/land"
 	"github.com/towpath/towpath/coordinator/ledger"
 	"github.com/towpath/towpath/internal/api"
 	"github.com/towpath/towpath/internal/task"
@@ -47,15 +48,17 @@ func (c *Coordinator) branch(ctx context.Context, _ core.Origin, ids []task.ID) 
 	tip := base
 	for _, r := range records {
 		commit, err := c.copyOnto(ctx, policy, &r, base, tip)
-		if err != nil {
-			return reply, fmt.Errorf("%s does not stand on %s with only the tasks before it; name the others that it needs too: %w", r.Spec.ID, course.Branch, err)
+		if task.Refused(err, task.Failed) {
+			return reply, fmt.Errorf("%s does not stand on %s with only the tasks before it; name any others that it needs, or merge %s whole: %w", r.Spec.ID, course.Branch, land.Branch, err)
+		} else if err != nil {
+			return reply, err
 		}
 		if commit != "" {
 			tip, reply.Commits = commit, append(reply.Commits, api.Copy{Task: r.Spec.ID, Commit: commit})
 		}
 	}
 	if tip == base {
-		return reply, task.Refuse(task.NotEligible, "there is no such landed work that %s lacks", course.Branch)
+		return reply, task.Refuse(task.NotEligible, "nothing to propose: %s lacks none of the landed tasks asked for", course.Branch)
 	}
 	reply.Base = course.Branch
 	reply.Name, err = c.mirror.Publish(ctx, tip, base)
@@ -72,15 +75,14 @@ func withPrerequisites(s *core.State, ids []task.ID) ([]task.Record, error) {
 		} else if r.State != task.Landed {
 			return nil, task.Refuse(task.Failed, "%s has not landed: it is %s", id, r.State)
 		}
-		wanted[id] = true
 	}
-	records := s.Unmerged()
-	for _, r := range slices.Backward(records) {
-		for _, pre := range r.Spec.DependsOn {
-			wanted[pre] = wanted[pre] || wanted[r.Spec.ID]
+	// The walk goes through tasks with no commit too, such as containers.
+	for next := slices.Clone(ids); len(next) > 0; next = next[1:] {
+		if r, err := s.Task(next[0]); err == nil && !wanted[next[0]] {
+			wanted[next[0]], next = true, append(next, r.Spec.DependsOn...)
 		}
 	}
-	return slices.DeleteFunc(records, func(r task.Record) bool { return len(ids) > 0 && !wanted[r.Spec.ID] }), nil
+	return slices.DeleteFunc(s.Unmerged(), func(r task.Record) bool { return len(ids) > 0 && !wanted[r.Spec.ID] }), nil
 }
 
 // copyOnto returns a task's new commit, or "" if the base has its work already.
@@ -93,7 +95,7 @@ func (c *Coordinator) copyOnto(ctx context.Context, policy task.Policy, r *task.
 	case err != nil:
 		return "", err
 	case len(candidate.Conflicts) > 0:
-		return "", fmt.Errorf("it conflicts in %s", strings.Join(candidate.Conflicts, ", "))
+		return "", task.Refuse(task.Failed, "it conflicts in %s", strings.Join(candidate.Conflicts, ", "))
 	case candidate.Tree == candidate.Parent.Tree && r.Spec.Type != task.Check:
 		return "", nil
 	}

@@ -96,10 +96,11 @@ func (c *Coordinator) revert(ctx context.Context, o core.Origin, q api.RevertReq
 			return err
 		}
 		policy, line, check.Before = s.Policy(), s.Line(), r.Landing.Parent
-		for _, d := range s.Dependents(q.Task) {
-			if d.State == task.Landed {
-				reply.Dependents, check.Required = append(reply.Dependents, d.Spec.ID), append(check.Required, gate.OwnChecks(d.Spec)...)
-			}
+		landed := slices.DeleteFunc(s.Dependents(q.Task), func(d task.Record) bool { return d.State != task.Landed })
+		// Newest first is the order in which they can be reverted.
+		slices.SortFunc(landed, func(a, b task.Record) int { return int(b.Landing.Proof - a.Landing.Proof) })
+		for _, d := range landed {
+			reply.Dependents, check.Required = append(reply.Dependents, d.Spec.ID), append(check.Required, gate.OwnChecks(d.Spec)...)
 		}
 		return nil
 	})
@@ -122,16 +123,19 @@ func (c *Coordinator) proveInverse(ctx context.Context, policy task.Policy, r *t
 		return core.Signed{}, err
 	}
 	if len(candidate.Conflicts) > 0 {
-		return core.Signed{}, fmt.Errorf("later work changed the same lines of %s", strings.Join(candidate.Conflicts, ", "))
+		return core.Signed{}, task.Refuse(task.Failed, "later work conflicts in %s; revert that first, or mend it in a new task", strings.Join(candidate.Conflicts, ", "))
 	}
 	p := proof.Predicate{Kind: proof.KindRevert, Task: stated(r.Spec), Events: proof.Events{First: int64(r.Landing.Proof)}}
 	return c.prove(ctx, policy, candidate, check, p)
 }
 
 func cannotRevert(id task.ID, dependents []task.ID, cause error) error {
-	if len(dependents) == 0 {
+	if len(dependents) == 0 || !task.Refused(cause, task.Failed) {
 		return fmt.Errorf("cannot revert %s: %w", id, cause)
 	}
-	slices.Reverse(dependents)
-	return fmt.Errorf("cannot revert %s; first revert the landed tasks that depend on it, %v: %w", id, dependents, cause)
+	var names []string
+	for _, d := range dependents {
+		names = append(names, string(d))
+	}
+	return fmt.Errorf("cannot revert %s; first revert the landed tasks that depend on it (%s). Without it, %w", id, strings.Join(names, ", "), cause)
 }

@@ -11,18 +11,20 @@ import (
 )
 
 func (c *cli) approve() *cobra.Command {
-	var note string
+	var note, work string
 	cmd := &cobra.Command{
 		Use:     "approve ID",
 		Short:   "Land held work, after checking it again on the current tip",
 		Example: "  towpath approve T002\n  towpath approve T002 --defer 'the retry has no limit'",
 	}
 	cmd.Flags().StringVar(&note, "defer", "", "keep `NOTE` for any later packet that touches the same files")
+	cmd.Flags().StringVar(&work, "work", "", "refuse unless the held work is still `COMMIT`, as review showed it")
 	return c.onTask(cmd, func(ctx context.Context, a *app.App, id task.ID) error {
-		t, attempt, err := a.Approve(ctx, api.Decision{Verb: api.Approve, Task: id, Note: note})
+		t, attempt, err := a.Approve(ctx, api.Decision{Verb: api.Approve, Task: id, Work: task.GitID(work), Note: note})
 		if err != nil {
 			return err
 		}
+		defer c.warnIfBehind(ctx, a)
 		return c.reportVerdict(t, attempt)
 	}, task.Review)
 }

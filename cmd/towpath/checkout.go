@@ -18,6 +18,10 @@ func (c *cli) checkout() *cobra.Command {
 	}
 	return c.onTask(cmd, func(ctx context.Context, a *app.App, id task.ID) error {
 		tree, err := a.Checkout(ctx, id)
+		if err != nil {
+			return err
+		}
+		t, err := a.Task(ctx, id)
 		switch {
 		case err != nil:
 			return err
@@ -28,6 +32,9 @@ func (c *cli) checkout() *cobra.Command {
 				Dir string            `json:"dir"`
 				Env map[string]string `json:"env"`
 			}{ID: id, Dir: tree.Dir, Env: tree.Env})
+		case t.State == task.Landed:
+			c.out.say(normal, "%s", tree.Dir)
+			c.err.say(faint, "that tree has %s as it landed, and edits there are not kept; `towpath release %[1]s` removes it", id)
 		default:
 			c.out.say(normal, "%s", tree.Dir)
 			c.err.say(faint, "that tree has the work on %s; after any edits, `towpath submit %[1]s` hands it in", id)

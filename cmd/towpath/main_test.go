@@ -30,7 +30,7 @@ func TestScripts(t *testing.T) {
 		RequireExplicitExec: true,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "json": jsonField, "jsonenv": jsonEnv, "repo": repo,
-			"eventually": eventually, "tamper": tamper, "imports": imports,
+			"eventually": eventually, "tamper": tamper, "imports": imports, "proven": proven,
 		},
 		Condition: func(name string) (bool, error) {
 			if name != "shared" {
@@ -148,6 +148,22 @@ func eventually(ts *testscript.TestScript, neg bool, args []string) {
 			ts.Fatalf("the output never matched %s", pattern)
 		}
 		time.Sleep(100 * time.Millisecond)
+	}
+}
+
+// proven exports the proof of a revision by its commit, and verifies it. What
+// verifying printed, with any further flags, is left on standard output.
+func proven(ts *testscript.TestScript, neg bool, args []string) {
+	usage(ts, !neg && len(args) >= 1, "proven REVISION [FLAG...]")
+	ts.Check(ts.Exec("git", "rev-parse", args[0]))
+	commit := strings.TrimSpace(ts.ReadFile("stdout"))
+	dir, key := filepath.Join(ts.Getenv("WORK"), commit), filepath.Join(ts.Getenv("WORK"), "key.pub")
+	ts.Check(ts.Exec("towpath", "proof", "export", commit, "--out", dir))
+	ts.Check(ts.Exec("towpath", "proof", "key"))
+	ts.Check(os.WriteFile(key, []byte(ts.ReadFile("stdout")), 0o600))
+	ts.Check(ts.Exec("towpath", append([]string{"proof", "verify", dir, "--key", key}, args[1:]...)...))
+	if !strings.Contains(ts.ReadFile("stdout"), commit) {
+		ts.Fatalf("the proof is not about %s", commit)
 	}
 }
 

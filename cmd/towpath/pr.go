@@ -32,6 +32,9 @@ func (c *cli) pr() *cobra.Command {
 		for _, arg := range args {
 			ids = append(ids, task.ID(arg))
 		}
+		if _, err := exec.LookPath("gh"); push && err != nil {
+			return task.Refuse(task.Failed, "--push needs GitHub's gh program; install it, or leave out --push to get the commands")
+		}
 		pr, err := a.PullRequest(ctx, ids)
 		if err != nil {
 			return err
@@ -42,7 +45,7 @@ func (c *cli) pr() *cobra.Command {
 		for _, words := range pr.Commands {
 			if push {
 				if err := c.runAsUser(ctx, a.Repo, words); err != nil {
-					return fmt.Errorf("%s: %w; the branch %s is kept", strings.Join(words[:2], " "), err, pr.Name)
+					return fmt.Errorf("`%s` failed: %w; the branch %s is kept", commandLine(words), err, pr.Name)
 				}
 			}
 		}
@@ -68,12 +71,16 @@ func (c *cli) printPR(pr app.PullRequest) {
 	c.out.table("  ", rows)
 	c.out.write("\n")
 	for _, words := range pr.Commands {
-		var quoted []string
-		for _, word := range words {
-			quoted = append(quoted, shellWord(word))
-		}
-		c.out.say(normal, "%s", strings.Join(quoted, " "))
+		c.out.say(normal, "%s", commandLine(words))
 	}
+}
+
+func commandLine(words []string) string {
+	var quoted []string
+	for _, word := range words {
+		quoted = append(quoted, shellWord(word))
+	}
+	return strings.Join(quoted, " ")
 }
 
 // runAsUser runs a command with the user's own settings, hooks and terminal.
@@ -81,8 +88,14 @@ func (c *cli) runAsUser(ctx context.Context, dir string, words []string) error {
 	ctx, cancel := context.WithTimeout(ctx, pushLimit)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, words[0], words[1:]...)
-	cmd.Dir, cmd.Stdin, cmd.WaitDelay = dir, os.Stdin, time.Second
-	out, err := cmd.CombinedOutput()
-	c.err.quote(string(out))
+	var remarks strings.Builder
+	cmd.Dir, cmd.Stdin, cmd.Stderr, cmd.WaitDelay = dir, os.Stdin, &remarks, time.Second
+	out, err := cmd.Output()
+	c.err.quote(remarks.String())
+	if c.json {
+		c.err.quote(string(out))
+	} else if len(out) > 0 {
+		c.out.say(normal, "%s", out) // the address of the pull request
+	}
 	return err
 }

@@ -146,15 +146,11 @@ func (p *printer) table(indent string, rows [][]cell) {
 	}
 }
 
-// lines prints each cell as a line, cut to width unless that is 0.
-func (p *printer) lines(cells []cell, width int) {
+// lines prints each cell as a line.
+func (p *printer) lines(cells []cell) {
 	var out strings.Builder
 	for _, c := range cells {
-		line := clean(c.text)
-		if width > 0 {
-			line = ansi.Truncate(strings.NewReplacer("\t", "    ", "\n", " ").Replace(line), width, "…")
-		}
-		out.WriteString(p.paint(c.style, line) + "\n")
+		out.WriteString(p.paint(c.style, clean(c.text)) + "\n")
 	}
 	p.write(out.String())
 }

@@ -24,7 +24,7 @@ func (c *cli) proof() *cobra.Command {
 
 func (c *cli) proofExport() *cobra.Command {
 	var out string
-	cmd := &cobra.Command{Use: "export ID --out DIR", Short: "Write a landed task's proof and patch to a folder", Example: "  towpath proof export T002 --out t002"}
+	cmd := &cobra.Command{Use: "export ID --out DIR", Short: "Write the proof and patch of a landed task, or of a commit, to a folder", Example: "  towpath proof export T002 --out t002"}
 	cmd.Flags().StringVar(&out, "out", "", "write to `DIR`")
 	return c.onTask(cmd, func(ctx context.Context, a *app.App, id task.ID) error {
 		if out == "" {
@@ -84,6 +84,8 @@ func (c *cli) proofVerify() *cobra.Command {
 				Verified  bool            `json:"verified"`
 				Predicate proof.Predicate `json:"predicate"`
 			}{Verified: true, Predicate: p})
+		case p.Task != nil && p.Kind == proof.KindRevert:
+			c.out.say(green, "verified: commit %s reverts %s (%s)", p.Commit.ID, p.Task.ID, p.Task.Title)
 		case p.Task != nil:
 			c.out.say(green, "verified: commit %s is %s (%s), with evidence %s", p.Commit.ID, p.Task.ID, p.Task.Title, p.Evidence)
 		default:

@@ -25,6 +25,7 @@ func (c *cli) revert() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			defer c.warnIfBehind(ctx, a)
 			return c.reportRevert(ctx, a, id, reply)
 		})
 	}, task.Landed)

@@ -3,12 +3,10 @@ package main
 import (
 	"context"
 	"fmt"
-	"golang.org/x/term"
-	"math"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/towpath/towpath/internal/api"
 	"github.com/towpath/towpath/internal/app"
@@ -38,10 +36,14 @@ Elsewhere it prints everything and changes nothing.`,
 		case err != nil:
 			return err
 		case len(exhibits) > 0 && c.out.terminal && term.IsTerminal(int(os.Stdin.Fd())) && !c.json && !seen:
-			return a.Verifying(ctx, func(ctx context.Context) error { return c.stepThrough(ctx, a, exhibits) })
+			return a.Reviewing(ctx, func(ctx context.Context) error { return c.stepThrough(ctx, a, exhibits) })
 		}
-		if err := c.printExhibits(ctx, a, exhibits); err != nil || !seen {
+		if err := c.printExhibits(ctx, a, exhibits); err != nil {
 			return err
+		}
+		if !seen {
+			c.afterExhibits(exhibits, landed)
+			return nil
 		}
 		for _, e := range exhibits {
 			if err := a.Decide(ctx, api.Decision{Verb: api.See, Task: e.Spec.ID}); err != nil {
@@ -52,6 +54,9 @@ Elsewhere it prints everything and changes nothing.`,
 	})
 	return cmd
 }
+
+// printedTail is how many lines of each output a printed review has.
+const printedTail = 20
 
 type exhibitJSON struct {
 	detailJSON
@@ -70,7 +75,7 @@ func (c *cli) printExhibits(ctx context.Context, a *app.App, exhibits []app.Exhi
 		if c.json {
 			all = append(all, exhibitJSON{detailToJSON(app.Explained{Record: e.Record}), e.Unblocks, list(results(e)), diff})
 		} else {
-			c.out.lines(append(page(e, i, len(exhibits), diff, math.MaxInt32), cell{}), 0)
+			c.out.lines(append(page(e, i, len(exhibits), diff, printedTail), cell{}))
 		}
 	}
 	if c.json {
@@ -84,57 +89,22 @@ func (c *cli) printExhibits(ctx context.Context, a *app.App, exhibits []app.Exhi
 	return nil
 }
 
+// afterExhibits says how to give a verdict without a terminal.
+func (c *cli) afterExhibits(exhibits []app.Exhibit, landed bool) {
+	switch {
+	case c.json || len(exhibits) == 0:
+	case landed:
+		c.err.say(faint, "`towpath review --landed --seen` marks all this as seen; `towpath revert ID --reason TEXT` undoes a task")
+	default:
+		first := exhibits[0]
+		c.err.say(faint, "next: `towpath approve %s --work %s`, or `towpath reject %[1]s --reason TEXT`", first.Spec.ID, first.Last().Work.Short())
+	}
+}
+
 func diffOf(ctx context.Context, a *app.App, e app.Exhibit) (string, error) {
 	diff, whole, err := a.Diff(ctx, e.Record)
 	if !whole {
 		diff += fmt.Sprintf("\n… the diff goes on: `towpath checkout %s` has all of it\n", e.Spec.ID)
 	}
 	return diff, err
-}
-
-func results(e app.Exhibit) []task.Result {
-	if showing := e.Last().Showing; showing != nil {
-		return showing.Results
-	}
-	return nil
-}
-
-// page lays out one piece of work in at most height lines.
-func page(e app.Exhibit, i, of int, diff string, height int) []cell {
-	a := e.Last()
-	about := fmt.Sprintf("by %s; %s", a.Runner, e.Spec.Risk)
-	if e.Landing != nil {
-		about += fmt.Sprintf("; landed as %s with evidence %s", e.Landing.Commit.Short(), e.Landing.Evidence)
-	} else {
-		about += fmt.Sprintf("; evidence %s; unblocks %s", a.Showing.Evidence, count(e.Unblocks, "task"))
-	}
-	lines := []cell{{bold, fmt.Sprintf("[%d/%d] %s: %s", i+1, of, e.Spec.ID, e.Spec.Title)}, {faint, about}}
-	tail := func(output string) {
-		all := strings.FieldsFunc(output, func(r rune) bool { return r == '\n' })
-		for _, line := range all[max(len(all)-height/10, 0):] {
-			lines = append(lines, cell{faint, "    " + line})
-		}
-	}
-	for _, f := range a.Findings {
-		lines = append(lines, cell{yellow, fmt.Sprintf("%s: %s", f.Name, f.Detail)})
-		tail(f.Output)
-	}
-	if c := a.Critique; c != nil && c.Verdict != "" {
-		lines = append(lines, text(fmt.Sprintf("judge %s: %s", c.Judge, c.Reason)))
-	}
-	for _, r := range results(e) {
-		lines = append(lines, text(r.String()))
-		tail(r.Output)
-	}
-	lines = append(lines, cell{})
-	for line := range strings.Lines(diff) {
-		s := map[byte]style{'+': green, '-': red, '@': cyan, 'd': bold}[line[0]]
-		if !strings.HasPrefix(line, "index ") {
-			lines = append(lines, cell{s, strings.TrimSuffix(line, "\n")})
-		}
-	}
-	if more := len(lines) - height; more > 0 {
-		lines = append(lines[:height-1], cell{yellow, fmt.Sprintf("… %d more lines: press v", more+1)})
-	}
-	return lines
 }

@@ -21,8 +21,16 @@ func (c *cli) submit() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		defer c.warnIfBehind(ctx, a)
 		return c.reportVerdict(t, attempt)
 	}, task.Leased)
+}
+
+// warnIfBehind says so if landed work has not reached the user's repository.
+func (c *cli) warnIfBehind(ctx context.Context, a *app.App) {
+	if s, err := a.Status(ctx); err == nil && s.Project.Line.Undelivered != "" { // `status` says it too
+		c.err.say(yellow, "warning: %s", s.Project.Line.Undelivered)
+	}
 }
 
 func (c *cli) reportVerdict(t app.Explained, attempt *task.Attempt) error {

@@ -5,8 +5,11 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/towpath/towpath/coordinator/core"
+	"github.com/towpath/towpath/coordinator/ledger"
 	"github.com/towpath/towpath/internal/api"
 	"github.com/towpath/towpath/internal/durable"
 	"github.com/towpath/towpath/internal/git"
@@ -53,7 +56,16 @@ func (a *App) PullRequest(ctx context.Context, ids []task.ID) (pr PullRequest, e
 	if pr.Title = fmt.Sprintf("%s: %s", last.ID, last.Title); len(records) > 1 {
 		pr.Title += fmt.Sprintf(", and %d more", len(records)-1)
 	}
-	pr.Description = describe(records, pr.Commits)
+	passed := map[task.GitID][]string{}
+	err = a.Log(ctx, ledger.Filter{After: records[0].Landing.Proof}, func(e core.Event) {
+		if b, ok := e.Body.(*core.Proved); ok {
+			passed[b.Commit] = b.Passed
+		}
+	})
+	if err != nil {
+		return pr, err
+	}
+	pr.Description = describe(records, pr.Commits, passed)
 	pr.DescriptionFile = filepath.Join(string(a.State), "pr", filepath.Base(pr.Name)+".md")
 
 	// Without a setting for the base, git's default remote is origin.
@@ -75,8 +87,8 @@ func literal(text string) string {
 	return strings.ReplaceAll(markup.ReplaceAllString(strings.Join(strings.Fields(text), " "), `\$0`), "@", "@\u2060")
 }
 
-// describe states the evidence for each commit.
-func describe(records []*task.Record, commits []api.Copy) string {
+// describe states the evidence for each commit, given the project-wide checks that passed on it.
+func describe(records []*task.Record, commits []api.Copy, passed map[task.GitID][]string) string {
 	var b strings.Builder
 	b.WriteString("towpath ran the checks on each of these commits and signed a proof, which `towpath proof export COMMIT --out DIR` writes.\n")
 	for i, r := range records {
@@ -89,7 +101,7 @@ func describe(records []*task.Record, commits []api.Copy) string {
 		for _, criterion := range r.Spec.Criteria {
 			fmt.Fprintf(&b, "- Criterion: %s\n", literal(criterion))
 		}
-		for _, check := range r.Spec.Checks {
+		for _, check := range slices.Concat(r.Spec.Checks, passed[commits[i].Commit]) {
 			fmt.Fprintf(&b, "- Passed: %s\n", literal(check))
 		}
 		if c := a.Critique; c != nil && c.Verdict == task.Accepted {

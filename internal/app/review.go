@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/towpath/towpath/coordinator/ledger"
 	"github.com/towpath/towpath/internal/api"
@@ -77,24 +78,59 @@ func (a *App) Decide(ctx context.Context, d api.Decision) error {
 }
 
 // Approve approves held work, and returns the task once that has been checked
-// on the current tip. Calling it again waits for the same verdict.
+// on the current tip. The decision's Work may be abbreviated. Calling it again
+// waits for the same verdict.
 func (a *App) Approve(ctx context.Context, d api.Decision) (t Explained, attempt *task.Attempt, err error) {
 	if t, err = a.Task(ctx, d.Task); err != nil {
 		return t, nil, err
 	}
+	last := t.Last()
+	if last != nil && strings.HasPrefix(string(last.Work), string(d.Work)) {
+		d.Work = last.Work
+	}
+	again := t.State == task.Verifying && last.ApprovedBy != "" && d.Work == last.Work
+	if !again && t.State != task.Review {
+		return t, nil, task.Refuse(task.Failed, "cannot approve %s: it is %s (%s)", d.Task, t.State, t.Why)
+	}
+	if c, _ := a.visited(t.Record); c != nil { // only a courtesy
+		a.log.Warn("this approves the work as it was submitted, without any edits in " + c.Dir)
+		c.Close()
+	}
 	err = a.Verifying(ctx, func(ctx context.Context) error {
-		if last := t.Last(); last != nil {
-			d.Work = cmp.Or(d.Work, last.Work)
-		}
-		if t.State != task.Verifying || t.Last().ApprovedBy == "" {
+		if !again {
 			if err := a.Decide(ctx, d); err != nil {
 				return err
 			}
 		}
-		t, attempt, err = a.Await(ctx, d.Task, t.Last().Fence)
+		t, attempt, err = a.Await(ctx, d.Task, last.Fence)
 		return err
 	})
 	return t, attempt, err
+}
+
+// Reviewing is like [App.Verifying], but act waits for no check: a base that
+// has moved is merged meanwhile.
+func (a *App) Reviewing(ctx context.Context, act func(context.Context) error) error {
+	q, err := a.configuration(roster{})
+	if err != nil {
+		return err
+	}
+	q.Follow = true
+	standing, err := api.Configure.Call(ctx, a.operator(), q)
+	if err != nil {
+		return err
+	}
+	return a.withCrew(ctx, nil, func(ctx context.Context, c *crew) error {
+		if standing.Behind {
+			c.start(func(ctx context.Context) error {
+				if _, err := api.CatchUp.Call(ctx, a.operator(), api.None{}); ctx.Err() == nil {
+					return err
+				}
+				return nil // the next command merges it
+			})
+		}
+		return act(ctx)
+	})
 }
 
 // Verifying catches up with the base, and runs verifiers while act runs.
