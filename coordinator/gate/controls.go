@@ -128,11 +128,12 @@ func (t *trial) keptInOriginal() func(land.Change) bool {
 		return t.rules.Kind(c.Path).IsCheck() && (c.Old == nil && slices.Contains(run, c.Path) || slices.Contains(inspected, c.Path))
 	})) > 0
 	adds := func(c land.Change) bool { return c.Old == nil || t.rules.OnlyAddsTests(c.File) }
+	suites := t.rules.NewSuites(t.Task.Spec.Checks, land.Files(t.changes))
 	rewritten := t.paths(func(c land.Change) bool { return !adds(c) && !task.CoversAny(t.Task.Spec.ChangesTests, c.Path) })
 	return func(c land.Change) bool {
 		// Beside the restored file that it left, a moved test would be declared twice.
 		clashes := slices.ContainsFunc(rewritten, func(file string) bool { return diff.BuiltTogether(file, c.Path) })
-		return task.CoversAny(t.Task.Spec.ChangesTests, c.Path) || wanted && adds(c) && !clashes
+		return task.CoversAny(t.Task.Spec.ChangesTests, c.Path) || wanted && adds(c) && !clashes || c.Old == nil && task.CoversAny(suites, c.Path)
 	}
 }
 
