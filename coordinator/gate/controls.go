@@ -185,9 +185,10 @@ func (t *trial) doubt(checks []api.Check, revert Health, failing []task.Result) 
 // originalTest runs the new code against the base's check files.
 func (t *trial) originalTest(ctx context.Context, checks []api.Check, restored []land.Edit) (Health, error) {
 	// A test that was rewritten may belong to none of the task's own checks.
-	if slices.ContainsFunc(t.changes, func(c land.Change) bool {
+	rewritten := slices.ContainsFunc(t.changes, func(c land.Change) bool {
 		return c.Old != nil && !t.rules.OnlyAddsTests(c.File) && slices.ContainsFunc(restored, func(e land.Edit) bool { return e.Path == c.Path })
-	}) {
+	})
+	if rewritten {
 		checks = distinct(checks, Commands(t.verdict.Passed))
 	}
 	health, err := t.control(ctx, forOriginal, t.candidate.Snapshot, restored, checks)
@@ -196,7 +197,17 @@ func (t *trial) originalTest(ctx context.Context, checks []api.Check, restored [
 	}
 	if health.Setup != nil {
 		t.find(task.TestsChanged, health.Setup.Output, "with the base's check files, set-up %s", health.Setup)
-	} else if failed := slices.DeleteFunc(health.failures(), ranNone); len(failed) > 0 {
+		return health, nil
+	}
+	// The new code has a say in the output, so only the base can confirm that
+	// a check had no test to run.
+	var base Health
+	if rewritten && slices.ContainsFunc(health.failures(), ranNone) {
+		if base, err = Survey(ctx, t.bench.Check, t.candidate.Parent, checks); err != nil {
+			return health, err
+		}
+	}
+	if failed := slices.DeleteFunc(health.failures(), func(r task.Result) bool { return ranNone(r) && !base.ranSome(r.Command) }); len(failed) > 0 {
 		t.find(task.TestsChanged, failed[0].Output, "with the base's check files, %s", failed[0])
 	}
 	return health, nil

@@ -3,8 +3,10 @@ package gate
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,6 +19,11 @@ import (
 // maxCritiqued is the size of the largest diff that the judge is shown. It is
 // never shown a part of one, since it could not vouch for the rest.
 const maxCritiqued = 256 << 10
+
+// maxPlanted is the size of the largest verdict that is looked for in a prompt.
+const maxPlanted = 4 << 10
+
+var objectStart = regexp.MustCompile(`(?i)\{\s*"(verdict|reason|clears)"`)
 
 // ErrJudgeAway is a [Critic]'s error while no judge can work but one will again.
 var ErrJudgeAway = errors.New("no judge can work now")
@@ -54,7 +61,10 @@ func (t *trial) consult(ctx context.Context) error {
 	}
 	critique := task.Critique{Reason: fmt.Sprintf("the diff is larger than %d KiB", maxCritiqued>>10)}
 	if whole {
-		critique, err = t.bench.Critic(ctx, packet.Critique(t.Task.Spec, patch, v.Results, doubts), asked)
+		prompt := packet.Critique(t.Task.Spec, patch, v.Results, doubts)
+		if critique, err = t.bench.Critic(ctx, prompt, asked); planted(critique, prompt) {
+			critique = task.Critique{Reason: "its answer repeats a verdict that is in the change or its output"}
+		}
 	}
 	switch {
 	case err != nil:
@@ -70,6 +80,24 @@ func (t *trial) consult(ctx context.Context) error {
 		unproven("the judge gave no verdict: " + critique.Reason)
 	}
 	return nil
+}
+
+// planted reports whether an acceptance is one that the judge was shown, and so
+// may only have quoted.
+func planted(c task.Critique, prompt string) bool {
+	if c.Verdict != task.Accepted {
+		return false
+	}
+	for _, at := range objectStart.FindAllStringIndex(prompt, -1) {
+		var object json.RawMessage
+		if json.NewDecoder(strings.NewReader(prompt[at[0]:min(len(prompt), at[0]+maxPlanted)])).Decode(&object) != nil {
+			continue
+		}
+		if shown, err := ReadCritique(string(object)); err == nil && shown.Verdict == c.Verdict && shown.Reason == c.Reason {
+			return true
+		}
+	}
+	return false
 }
 
 // clear lets some findings through.

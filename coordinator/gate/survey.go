@@ -48,6 +48,11 @@ func (h Health) shows(command string) bool {
 	return slices.ContainsFunc(h.Results, func(r task.Result) bool { return r.Command == command && r.Passed() && !ranNone(r) })
 }
 
+// ranSome reports whether a check is known to have run a test.
+func (h Health) ranSome(command string) bool {
+	return slices.ContainsFunc(h.Results, func(r task.Result) bool { return r.Command == command && r.Tests != nil && *r.Tests > 0 })
+}
+
 // Witnesses returns the results as a proof records them.
 func (h Health) Witnesses(purpose string) []task.Witness {
 	var all []task.Witness

@@ -157,7 +157,7 @@ var languages = []*language{{
 		{what: forcesPass, pattern: re(`^exit( 0)?[ \t]*\n\s*\S|\btrap .*\bexit 0`)},
 		{what: forcesPass, pattern: re(`^[ \t]*(\[\[? |(\S+ )?(py)?test |diff |cmp |grep -q).*\|\|\s*(true|:|exit 0)[ \t]*$`)},
 	},
-	evasions: []sign{{what: exitsOnLoad, pattern: re(`^exit( 0)?[ \t]*\n\s*\w+[ \t]*\(\)|^(\}|\w+[ \t]*\(\).*\})\s*\nexit( 0)?[ \t]*$`)}},
+	evasions: []sign{{what: exitsOnLoad, pattern: re(`^exit( 0)?[ \t]*\n\s*\w+[ \t]*\(\)|^\w+[ \t]*\(\)(.*|\s*\{\n(([ \t].*)?\n)*)\}\s*\nexit( 0)?[ \t]*$`)}},
 }}
 
 // languageOf returns nil for a file in no language of the table.
