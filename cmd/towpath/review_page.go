@@ -81,11 +81,16 @@ func spelled(line string) string {
 	return b.String()
 }
 
-// wrap makes each cell one row of a terminal, and hides nothing.
+// wrap makes each cell one row of a terminal, and hides nothing. Rows that go on
+// from the one above are marked, so that none passes for a line of the diff.
 func wrap(cells []cell, width int) (rows []cell) {
 	for _, c := range cells {
-		for row := range strings.SplitSeq(ansi.Wrap(strings.ReplaceAll(clean(c.text), "\t", "    "), width, ""), "\n") {
-			rows = append(rows, cell{c.style, row})
+		line, mark := strings.ReplaceAll(clean(c.text), "\t", "    "), ""
+		if ansi.StringWidth(line) > width {
+			line = ansi.Wrap(line, width-2, "")
+		}
+		for row := range strings.SplitSeq(line, "\n") {
+			rows, mark = append(rows, cell{c.style, mark + row}), "↪ "
 		}
 	}
 	return rows

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/towpath/towpath/coordinator/core"
@@ -115,5 +116,26 @@ func (m *Mirror) reached(ctx context.Context, tip, head task.GitID) (bool, error
 			return err == nil, err
 		}
 	}
-	return false, nil
+	return m.carriedOver(ctx, tip, head)
+}
+
+// carriedOver recognises a squash or rebase in which the user resolved conflicts,
+// by what git keeps: a squash's message names the tip, and a rebased commit has
+// its original's author date, subject and trailers.
+func (m *Mirror) carriedOver(ctx context.Context, tip, head task.GitID) (bool, error) {
+	squash, err := m.Run(ctx, "rev-list", "--max-count=1", "--grep=^commit "+string(tip)+"$", string(head), "^"+string(tip))
+	if err != nil || squash != "" {
+		return err == nil, err
+	}
+	marks := func(of, without task.GitID) ([]string, error) {
+		out, err := m.Run(ctx, "rev-list", "--no-merges", "--no-commit-header",
+			"--format=%at %s %(trailers:key=Towpath-Task,key=Towpath-Attempt,key=Towpath-Revert,separator=%x20).", string(of), "^"+string(without))
+		return strings.Split(out, "\n"), err
+	}
+	ours, err := marks(tip, head)
+	if err != nil {
+		return false, err
+	}
+	theirs, err := marks(head, tip)
+	return err == nil && !slices.ContainsFunc(ours, func(mark string) bool { return mark == "" || !slices.Contains(theirs, mark) }), err
 }
