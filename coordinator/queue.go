@@ -121,22 +121,21 @@ func (q *queue) step(ctx context.Context) error {
 // look returns the line and the submissions to try now.
 func (q *queue) look() (line core.Line, cases []gate.Case, err error) {
 	var waiting bool
-	read := func(s *core.State) error {
+	read := func(s *core.State) {
 		for _, t := range q.trials {
 			if t.over() && errors.Is(t.err, gate.ErrJudgeAway) {
 				q.aside[t.Task.Last().Queued] = true
 			}
 		}
 		line, cases, waiting = s.Line(), gate.Cases(s, depth, q.aside), len(q.aside) > 0
-		return nil
 	}
-	err = q.c.writer.own(read)
+	err = q.c.writer.own(func(s *core.State) error { read(s); return nil })
 	maps.DeleteFunc(q.trials, func(_ task.ID, t *trial) bool { return t.over() && errors.Is(t.err, gate.ErrJudgeAway) })
 	if err != nil || !waiting {
 		return line, cases, err
 	}
 	if _, away := q.c.freeJudges(); !errors.Is(away, gate.ErrJudgeAway) {
-		err = q.c.writer.own(func(s *core.State) error { clear(q.aside); return read(s) })
+		err = q.c.writer.own(func(s *core.State) error { clear(q.aside); read(s); return nil })
 	}
 	return line, cases, err
 }

@@ -55,6 +55,7 @@ func (r *Rules) Tampering(files []File) []Tamper {
 			a.report(f.Path, "is deleted")
 		}
 	}
+	a.lostExamples(files)
 	a.pairTests()
 	for _, rev := range a.revisions {
 		a.weakened(rev)
