@@ -165,6 +165,14 @@ func (s *State) Seq() task.Seq { return s.project.Seq }
 // Policy returns the policy in force.
 func (s *State) Policy() task.Policy { return s.project.Policy }
 
+// Terms returns what the operator has granted a runner, or nothing for any other name.
+func (s *State) Terms(runner string) task.Terms {
+	if r := s.runners[runner]; r != nil {
+		return r.Terms
+	}
+	return task.Terms{}
+}
+
 // Sources returns the backlog files that have been imported.
 func (s *State) Sources() []string { return s.project.Sources }
 

@@ -27,9 +27,13 @@ func (a *App) configuration(starting roster) (api.Configuration, error) {
 		CheckFiles: c.CheckFiles, AllowSecrets: c.AllowSecrets, CommitMessage: c.CommitMessage, SignCommits: c.SignCommits,
 		Checks: c.Checks, Protected: c.Protected, Lease: c.Lease, Liveness: c.Liveness,
 		AcceptFloor: c.Governor.AcceptFloor, MinVerdicts: c.Governor.MinVerdicts, ReviewCap: c.Governor.ReviewCap,
+		Checkpoint: c.Governor.Checkpoint, Budgets: c.Pools,
 	}}
 	for _, agent := range slices.Concat(configured(c), starting.all()) {
-		q.Runners = append(q.Runners, task.Terms{Name: agent.Name, Pool: agent.Pool, Slots: agent.Slots, Ceiling: agent.Ceiling, Overflow: agent.Overflow})
+		q.Runners = append(q.Runners, task.Terms{
+			Name: agent.Name, Pool: agent.Pool, Slots: agent.Slots, Ceiling: agent.Ceiling,
+			Overflow: agent.Overflow, Metered: agent.Metered, PacketTokens: agent.PacketTokens,
+		})
 	}
 	if q.Starting = names(starting.all()); starting.judges != nil {
 		q.Judges = append([]string{}, names(starting.judges)...)

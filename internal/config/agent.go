@@ -42,6 +42,8 @@ type Agent struct {
 	// An Overflow agent works only while the other pools are paused or full. A
 	// Metered one is paid for by use, with the operator's consent.
 	Overflow, Metered bool
+	// PacketTokens is 0 for the default.
+	PacketTokens int
 }
 
 // Agent returns the configured or built-in agent of that name.
@@ -102,10 +104,12 @@ func (a *Agent) set(s setting) (err error) {
 		a.Ceiling.Review, err = s.score()
 	case "overflow":
 		a.Overflow, err = s.boolean()
+	case "packet_tokens":
+		a.PacketTokens, err = s.integer(1_000_000)
 	case "metered":
 		a.Metered, err = s.boolean()
 	default:
-		err = s.unknown("harness, command, model, args, env, pool, slots, max_blast, max_review_risk, overflow, metered")
+		err = s.unknown("harness, command, model, args, env, pool, slots, max_blast, max_review_risk, overflow, metered, packet_tokens")
 	}
 	return err
 }

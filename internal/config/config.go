@@ -6,10 +6,13 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/towpath/towpath/internal/task"
 )
 
 // FileName is the name of the settings file in a repository's root.
@@ -44,6 +47,8 @@ type Config struct {
 	Env      map[string]string
 	Governor Governor
 	Sandbox  Sandbox
+	// Pools holds the budgets of the pools that have one.
+	Pools map[string]task.Budget
 	// Agents holds only the agents that a file names. See [Config.Agent].
 	Agents map[string]Agent
 }
@@ -52,6 +57,8 @@ type Config struct {
 type Governor struct {
 	AcceptFloor            float64
 	MinVerdicts, ReviewCap int
+	// Checkpoint is 0 for none.
+	Checkpoint int
 }
 
 // Error is a setting that cannot be used.
@@ -88,7 +95,7 @@ func Default() Config {
 // by the repository's, then by the environment. Either file may be missing, and
 // repoRoot is empty where there is no repository. Its error is an [*Error].
 func Load(repoRoot string) (Config, error) {
-	l := loader{Config: Default(), entries: map[string]setting{}}
+	l := loader{Config: Default(), entries: map[string]setting{}, pools: map[string]setting{}}
 	for _, name := range files(repoRoot) {
 		root, err := readFile(name)
 		if err != nil {
@@ -103,7 +110,7 @@ func Load(repoRoot string) (Config, error) {
 			return Config{}, err
 		}
 	}
-	if err := l.completeAgents(); err != nil {
+	if err := cmp.Or(l.completeAgents(), l.completePools()); err != nil {
 		return Config{}, err
 	}
 	return l.Config, nil
@@ -128,6 +135,7 @@ func files(repoRoot string) []string {
 type loader struct {
 	Config
 	entries map[string]setting // where each agent was last named
+	pools   map[string]setting // and each pool
 }
 
 // maxVerdicts is the governor's window: a higher minimum could never be reached.
@@ -179,11 +187,13 @@ func (l *loader) set(s setting) (err error) {
 		err = s.each(l.Governor.set)
 	case "sandbox":
 		err = s.each(l.Sandbox.set)
+	case "pools":
+		err = s.each(l.mergePool)
 	case "agents":
 		err = s.each(l.mergeAgent)
 	default:
 		err = s.unknown("base, setup, teardown, copy, checks, protected, lease, liveness, check_timeout, verifiers, max_checks, " +
-			"check_files, allow_secrets, commit_message, sign_commits, submodules, lfs_pointers, judge, [env], [governor], [sandbox], [agents.NAME]")
+			"check_files, allow_secrets, commit_message, sign_commits, submodules, lfs_pointers, judge, [env], [governor], [sandbox], [pools.NAME], [agents.NAME]")
 	}
 	return err
 }
@@ -196,8 +206,10 @@ func (g *Governor) set(s setting) (err error) {
 		g.MinVerdicts, err = s.integer(maxVerdicts)
 	case "review_cap":
 		g.ReviewCap, err = s.integer(1_000_000)
+	case "checkpoint":
+		g.Checkpoint, err = s.integer(1_000_000)
 	default:
-		err = s.unknown("accept_floor, min_verdicts, review_cap")
+		err = s.unknown("accept_floor, min_verdicts, review_cap, checkpoint")
 	}
 	return err
 }

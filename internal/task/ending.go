@@ -50,6 +50,9 @@ type Ending struct {
 	// Overage is true when the provider has begun to charge beyond the plan.
 	Overage bool `json:"overage,omitempty"`
 
+	// Quota is the latest that the CLI said about each window of the plan.
+	Quota []Quota `json:"quota,omitempty"`
+
 	Model  string  `json:"model,omitempty"`
 	Tokens *Tokens `json:"tokens,omitempty"` // nil when the agent reported none
 }

@@ -22,6 +22,10 @@ type Policy struct {
 	AcceptFloor float64 `json:"accept_floor"`
 	MinVerdicts int     `json:"min_verdicts"`
 	ReviewCap   int     `json:"review_cap"`
+	// Checkpoint, unless it is 0, is how many tasks land before the operator is waited for.
+	Checkpoint int `json:"checkpoint,omitempty"`
+	// Budgets are by pool.
+	Budgets map[string]Budget `json:"budgets,omitempty"`
 }
 
 // MaxAge is how long a lease can last, whatever its progress.
@@ -50,4 +54,8 @@ type Terms struct {
 	Slots    int     `json:"slots"`
 	Ceiling  Ceiling `json:"ceiling,omitzero"`
 	Overflow bool    `json:"overflow,omitempty"`
+	// Metered runners may go on when their provider charges beyond the plan.
+	Metered bool `json:"metered,omitempty"`
+	// PacketTokens is the size of the largest packet for this runner, or 0 for the default.
+	PacketTokens int `json:"packet_tokens,omitempty"`
 }
