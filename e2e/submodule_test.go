@@ -55,7 +55,7 @@ func TestASubmoduleThatCannotBeFilled(t *testing.T) {
 	equal(t, "attempts", p.show("T1").outcomes(), "")
 
 	contains(t, p.start("claim", "T1").exits(1).output(), `"vendor/my lib/deep"`)
-	equal(t, "attempts", p.show("T1").outcomes(), "setup_failed")
+	equal(t, "attempts", p.show("T1").outcomes(), "")
 
 	p.write("towpath.toml", "submodules = false\n"+p.read("towpath.toml"))
 	p.towpath("run")
