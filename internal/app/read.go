@@ -10,7 +10,6 @@ import (
 	"github.com/towpath/towpath/coordinator/core"
 	"github.com/towpath/towpath/coordinator/land"
 	"github.com/towpath/towpath/coordinator/ledger"
-	"github.com/towpath/towpath/coordinator/packet"
 	"github.com/towpath/towpath/internal/api"
 	"github.com/towpath/towpath/internal/task"
 	"github.com/towpath/towpath/proof"
@@ -174,27 +173,6 @@ func (a *App) Next(ctx context.Context, ceiling task.Ceiling) (r task.Record, er
 		return err
 	})
 	return r, err
-}
-
-// Packet returns what an agent is, or would be, told about a task.
-func (a *App) Packet(ctx context.Context, id task.ID) (string, error) {
-	var brief *packet.Brief
-	err := a.view(ctx, func(v *ledger.View) error {
-		r, err := v.Task(id)
-		if err != nil {
-			return err
-		}
-		snap, err := v.Around(r)
-		if err == nil {
-			brief, err = packet.Gather(a.restore(snap), id)
-		}
-		return err
-	})
-	if err != nil {
-		return "", err
-	}
-	p, err := packet.Build(ctx, a.mirror(), brief)
-	return p.Text, err
 }
 
 func (a *App) mirror() *land.Mirror { return land.NewMirror(a.State.Mirror(), a.Repo) }
