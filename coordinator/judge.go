@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/singleflight"
@@ -21,8 +22,9 @@ const judgeTries = 2
 
 // judges puts questions to the runners that act as the judge.
 type judges struct {
-	board  board[question, answer]
-	asking singleflight.Group
+	board   board[question, answer]
+	asking  singleflight.Group
+	scoring atomic.Bool
 }
 
 type question struct {
@@ -57,8 +59,8 @@ func (c *Coordinator) freeJudges() ([]core.Judge, error) {
 	return all, nil
 }
 
-// ask puts a question until read accepts an answer. A refusal that is
-// [task.NotEligible] says why there will be none.
+// ask puts a question until read accepts an answer. It refuses with
+// [task.NotEligible] if there is nobody to ask, and [task.Failed] if no answer was of use.
 func (c *Coordinator) ask(ctx context.Context, q question, rank task.Seq, read func(answer) error) error {
 	var unusable error
 	for tries := 0; tries < judgeTries; {
@@ -80,7 +82,7 @@ func (c *Coordinator) ask(ctx context.Context, q question, rank task.Seq, read f
 		}
 		tries++
 	}
-	return task.Refuse(task.NotEligible, "%v", unusable)
+	return task.Refuse(task.Failed, "%v", unusable)
 }
 
 // critic returns the way in which one submission is put to the judge. A
@@ -105,7 +107,7 @@ func (c *Coordinator) critic(of gate.Case) gate.Critic {
 			critique.Judge, critique.Tokens = a.judge, a.Ending.Tokens
 			return err
 		})
-		if task.Refused(err, task.NotEligible) {
+		if task.Refused(err, task.NotEligible, task.Failed) {
 			critique.Reason = err.Error()
 		} else if err != nil {
 			return critique, err
@@ -137,7 +139,7 @@ func (c *Coordinator) pullQuestion(_ context.Context, o core.Origin, q api.Turn[
 	if q.Result != nil {
 		result = &answer{*q.Result, o.Actor}
 		// The pool must be paused before the asker hears, or it would ask again at once.
-		if _, err := c.writer.do(o, func(s *core.State) error { s.Consulted(q.Result.Ending); return nil }); err != nil {
+		if _, err := c.writer.do(o, func(s *core.State) error { s.Consult(q.Result.Ending); return nil }); err != nil {
 			return reply, err
 		}
 	}
@@ -153,6 +155,7 @@ func (c *Coordinator) pullQuestion(_ context.Context, o core.Origin, q api.Turn[
 	} else if err != nil {
 		return reply, err
 	}
+	c.scoreIfStarved()
 	pool := free[me].Pool.Name
 	alone := !slices.ContainsFunc(free, func(j core.Judge) bool { return j.Pool.Name != pool })
 	post := c.judges.board.take(o.Actor, func(q question) bool { return alone || q.authorPool != pool })

@@ -19,10 +19,20 @@ func (c *Coordinator) sync(context.Context, core.Origin, api.None) (api.None, er
 
 func (c *Coordinator) outlook(_ context.Context, _ core.Origin, q api.OutlookRequest) (a api.OutlookReply, err error) {
 	err = c.writer.own(func(s *core.State) error {
-		a.More, a.Resume = s.Outlook(core.Crew(q), c.queue.aside)
+		a = api.OutlookReply(s.Outlook(core.Crew(q), c.queue.aside))
 		return nil
 	})
 	return a, err
+}
+
+func (c *Coordinator) pause(_ context.Context, o core.Origin, q api.PauseRequest) (api.None, error) {
+	_, err := c.writer.do(o, func(s *core.State) error {
+		if s.Configure(q.Settings.Policy, q.Settings.Runners); q.Pause {
+			return s.Suspend(q.Target)
+		}
+		return s.Continue(q.Target)
+	})
+	return api.None{}, err
 }
 
 func (c *Coordinator) configure(ctx context.Context, o core.Origin, q api.Configuration) (api.Standing, error) {
@@ -32,6 +42,9 @@ func (c *Coordinator) configure(ctx context.Context, o core.Origin, q api.Config
 	_, err := c.writer.do(o, func(s *core.State) error {
 		s.Configure(q.Policy, q.Runners)
 		s.Restart(q.Starting)
+		if q.Shift {
+			s.PassCheckpoint()
+		}
 		if q.Judges != nil {
 			s.Appoint(q.Judges)
 		}

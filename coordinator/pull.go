@@ -26,6 +26,7 @@ func (c *Coordinator) pull(ctx context.Context, o core.Origin, q api.PullRequest
 		q.Report.Account.Detail = strings.ReplaceAll(q.Report.Account.Detail, hit.Value, task.Redacted)
 	}
 	var brief *packet.Brief
+	var starved bool
 	events, err := c.writer.do(o, func(s *core.State) error {
 		if r := q.Report; r != nil {
 			if err := s.Report(r.Task, r.Fence, r.Account, work, gate.Secrets(secrets)); err != nil {
@@ -37,7 +38,7 @@ func (c *Coordinator) pull(ctx context.Context, o core.Origin, q api.PullRequest
 		}
 		id, err := s.Pull(core.Want(*q.Want))
 		if task.Refused(err, task.NotEligible) {
-			reply.Idle = err.Error()
+			reply.Idle, starved = err.Error(), s.Starved()
 			return nil
 		}
 		if err == nil {
@@ -50,6 +51,9 @@ func (c *Coordinator) pull(ctx context.Context, o core.Origin, q api.PullRequest
 	}
 	if q.Report != nil {
 		c.spool.remove(q.Report.Pack)
+	}
+	if starved {
+		c.scoreIfStarved()
 	}
 	_, _, reply.Late = core.Find[*core.Late](events)
 	leased, lease, ok := core.Find[*core.Leased](events)

@@ -39,6 +39,7 @@ func (c *Coordinator) routes() []route {
 		on(api.Import, c.importBacklog, operator),
 		on(api.Survey, c.survey, operator),
 		on(api.Outlook, c.outlook, operator),
+		on(api.Pause, c.pause, operator),
 		on(api.Decide, c.decide, operator),
 		on(api.Visit, c.visit, operator),
 		on(api.Amend, c.amend, operator),

@@ -115,7 +115,7 @@ func (w *Worker) runAgent(ctx context.Context, agent config.Agent, job *api.Job,
 	session.Prompt, session.Log, session.Timeout = job.Packet, log, task.Policy{Lease: job.Lease}.MaxAge()+job.Liveness
 	result, err := harness.Run(ctx, agent, session)
 	if err != nil {
-		result.Ending = stopped()
+		result.Outcome, result.Detail = stopped().Outcome, stopped().Detail // what it used still counts
 	}
 	a.Account.Ending, a.Account.Log = result.Ending, log.Name()
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -45,14 +46,15 @@ func (c *cli) nothingEligible(why error) error {
 }
 
 func (c *cli) next() *cobra.Command {
-	var quiet bool
+	var quiet, explain bool
 	cmd := &cobra.Command{
 		Use:     "next",
 		Short:   "Show the task that `claim` would take; exit 3 if there is none",
 		Example: "  towpath next --max-blast 2 --max-review-risk 2\n  while towpath next -q; do ./one-task.sh; done",
 		Args:    cobra.NoArgs,
 	}
-	cmd.Flags().BoolVarP(&quiet, "quiet", "q", false, "print nothing, and let the exit code tell")
+	cmd.Flags().BoolVarP(&quiet, "quiet", "q", false, "let the exit code tell; say only what holds all work back")
+	cmd.Flags().BoolVar(&explain, "explain", false, "also say why each runner and each of the first open tasks is waiting")
 	readCeiling := ceilingFlags(cmd)
 	cmd.RunE = c.inProject(func(ctx context.Context, a *app.App, _ []string) error {
 		ceiling, err := readCeiling()
@@ -60,8 +62,11 @@ func (c *cli) next() *cobra.Command {
 			return err
 		}
 		r, err := a.Next(ctx, ceiling)
+		refusal, _ := errors.AsType[*task.Refusal](err)
 		switch {
-		case task.Refused(err, task.NotEligible) && quiet && !c.json:
+		case explain && (err == nil || task.Refused(err, task.NotEligible)):
+			return c.explain(ctx, a, &r, err)
+		case task.Refused(err, task.NotEligible) && quiet && !c.json && !refusal.Barred:
 			return exitAttention
 		case task.Refused(err, task.NotEligible):
 			return c.nothingEligible(err)
@@ -75,4 +80,47 @@ func (c *cli) next() *cobra.Command {
 		return nil
 	})
 	return cmd
+}
+
+// explain prints the next task, or why there is none, and why all else waits.
+func (c *cli) explain(ctx context.Context, a *app.App, next *task.Record, none error) error {
+	waits, err := a.Waits(ctx)
+	if err != nil {
+		return err
+	}
+	j := struct {
+		nextJSON
+		Runners []app.RunnerWait `json:"runners"`
+		Tasks   []*taskJSON      `json:"tasks"`
+	}{Runners: list(waits.Runners), Tasks: []*taskJSON{}}
+	var runners, tasks [][]cell
+	for _, r := range waits.Runners {
+		runners = append(runners, []cell{text(r.Name), text(r.Why)})
+	}
+	for _, t := range waits.Tasks {
+		j.Tasks, tasks = append(j.Tasks, taskToJSON(t.Record, t.Why)), append(tasks, []cell{text(t.Spec.ID), stateCell(t.State), text(t.Why)})
+	}
+	if none != nil {
+		j.Reason, err = none.Error(), exitAttention
+	} else {
+		j.Task = taskToJSON(next, "")
+	}
+	if c.json {
+		c.emit(j)
+		return err
+	}
+	if none != nil {
+		c.out.say(bold, "%s", j.Reason)
+	} else {
+		c.out.say(bold, "%s is next: %s", next.Spec.ID, next.Spec.Title)
+	}
+	if len(runners) > 0 {
+		c.out.heading("Runners")
+		c.out.table("  ", runners)
+	}
+	if len(tasks) > 0 {
+		c.out.heading("Tasks (%d of %d open)", len(tasks), waits.Open)
+		c.out.table("  ", tasks)
+	}
+	return err
 }

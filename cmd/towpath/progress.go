@@ -66,8 +66,12 @@ func (p *progress) Surveyed(s api.SurveyReply) {
 	}
 }
 
-func (p *progress) Paused(until time.Time) {
-	p.to.say(yellow, "every pool that could go on is paused; waiting until %s", clock(until))
+func (p *progress) Waiting(why string, until time.Time) {
+	if until.IsZero() {
+		p.to.say(yellow, "waiting: %s", why)
+	} else {
+		p.to.say(yellow, "waiting until %s: %s", clock(until), why)
+	}
 }
 
 func (p *progress) Happened(events []core.Event) {
@@ -82,17 +86,18 @@ func (p *progress) Happened(events []core.Event) {
 	p.redrawn = time.Now()
 	if s, err := p.status(); err == nil { // the footer is only a courtesy
 		footer := append([]string{""}, p.to.layout("  ", activeRows(s.Active))...)
+		footer = append(footer, p.to.layout("  ", poolRows(s.Snapshot))...)
 		p.to.setFooter(append(footer, p.to.paint(bold, core.Tally(s.Project.Counts))))
 	}
 }
 
 func eventStyle(e core.Event) (s style, shown bool) {
 	switch b := e.Body.(type) {
-	case *core.Leased, *core.Submitted, *core.Resumed, *core.Based, *core.Synced, *core.Critiqued, *core.Approved:
+	case *core.Leased, *core.Submitted, *core.Resumed, *core.Based, *core.Synced, *core.Critiqued, *core.Approved, *core.Scored, *core.Continued:
 		return faint, true
 	case *core.Landed:
 		return green, true
-	case *core.Judged, *core.Ended, *core.Late, *core.Paused:
+	case *core.Judged, *core.Ended, *core.Late, *core.Paused, *core.Suspended:
 		return yellow, true
 	case *core.Landing:
 		return yellow, len(b.Flaky) > 0

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -27,6 +28,7 @@ work that needs you.`,
 	cmd.Flags().StringArrayVar(&only, "only", nil, "work only on the task `ID`; may be repeated")
 	cmd.Flags().IntVar(&shift.Limit, "limit", 0, "start at most `N` tasks")
 	cmd.Flags().BoolVar(&shift.DryRun, "dry-run", false, "import and check, show who would take what, and start no agent")
+	untilFlag(cmd, &shift.Until)
 	cmd.RunE = c.inProject(func(ctx context.Context, a *app.App, args []string) (err error) {
 		if cmd.Flags().Changed("limit") && shift.Limit < 1 {
 			return task.Refuse(task.BadInput, "--limit must be 1 or more")
@@ -59,7 +61,15 @@ work that needs you.`,
 
 // shift runs agents, showing progress.
 func (c *cli) shift(ctx context.Context, a *app.App, shift app.Shift) (app.Summary, error) {
+	settings, err := a.Config()
+	if err != nil {
+		return app.Summary{}, err
+	}
 	c.introduce(shift.Agents)
+	c.introducePools(shift.Agents, settings.Pools)
+	if !shift.Until.IsZero() {
+		c.err.say(normal, "working until %s at the latest", clock(shift.Until))
+	}
 	progress := c.newProgress(ctx, a)
 	defer progress.close()
 	// Saving the agents' work takes a moment, in which Ctrl-C must not seem ignored.
@@ -73,4 +83,24 @@ func (c *cli) shift(ctx context.Context, a *app.App, shift app.Shift) (app.Summa
 		<-said
 	}
 	return sum, err
+}
+
+func untilFlag(cmd *cobra.Command, until *time.Time) {
+	cmd.Flags().Var(untilValue{until}, "until", "stop at `TIME`, such as 07:30 or 8h, keeping the agents' work")
+}
+
+type untilValue struct{ at *time.Time }
+
+func (untilValue) Type() string { return "time" }
+
+func (v untilValue) String() string {
+	if v.at.IsZero() {
+		return ""
+	}
+	return clock(*v.at)
+}
+
+func (v untilValue) Set(text string) (err error) {
+	*v.at, err = app.ParseUntil(text, time.Now())
+	return err
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -66,10 +67,12 @@ func detailToJSON(t app.Explained) detailJSON {
 }
 
 func (c *cli) show() *cobra.Command {
-	cmd := &cobra.Command{Use: "show ID", Short: "Show a task, why it is where it is, and each attempt", Example: "  towpath show T002"}
+	cmd := &cobra.Command{Use: "show ID", Short: "Show a task, why it is where it is, and each attempt; or why a runner waits", Example: "  towpath show T002"}
 	return c.onTask(cmd, func(ctx context.Context, a *app.App, id task.ID) error {
 		t, err := a.Task(ctx, id)
-		if err != nil {
+		if task.Refused(err, task.NotFound) {
+			return c.showRunner(ctx, a, string(id), err)
+		} else if err != nil {
 			return err
 		}
 		if c.json {
@@ -93,6 +96,24 @@ func (c *cli) show() *cobra.Command {
 		}
 		return nil
 	})
+}
+
+// showRunner says why a runner waits, or returns unknown if there is none of that name.
+func (c *cli) showRunner(ctx context.Context, a *app.App, name string, unknown error) error {
+	waits, err := a.Waits(ctx)
+	i := slices.IndexFunc(waits.Runners, func(r app.RunnerWait) bool { return r.Name == name })
+	switch {
+	case err != nil || i < 0:
+		return unknown
+	case c.json:
+		c.emit(struct {
+			schema
+			Runner app.RunnerWait `json:"runner"`
+		}{Runner: waits.Runners[i]})
+	default:
+		c.out.say(normal, "%s: %s", name, waits.Runners[i].Why)
+	}
+	return nil
 }
 
 func (c *cli) printSpec(t app.Explained) {
@@ -120,6 +141,9 @@ func (c *cli) printSpec(t app.Explained) {
 	}
 	add("type", string(s.Type)+", priority "+string(s.Priority))
 	add("risk", s.Risk.String())
+	if t.Scoring != nil {
+		add("scored", (&core.Scored{Scoring: *t.Scoring}).String())
+	}
 	add("depends on", join(s.DependsOn))
 	add("files", join(s.Files))
 	add("groups", join(s.Groups))

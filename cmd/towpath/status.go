@@ -29,10 +29,12 @@ type statusJSON struct {
 }
 
 type poolJSON struct {
-	Name        string     `json:"name"`
-	PausedUntil *time.Time `json:"paused_until"`
-	Stopped     bool       `json:"stopped"`
-	Cause       string     `json:"cause,omitempty"`
+	Name        string       `json:"name"`
+	PausedUntil *time.Time   `json:"paused_until"`
+	Stopped     bool         `json:"stopped"`
+	Cause       string       `json:"cause,omitempty"`
+	Tokens      int64        `json:"tokens"`
+	Quota       []task.Quota `json:"quota"`
 }
 
 type runnerJSON struct {
@@ -50,11 +52,9 @@ func statusToJSON(a *app.App, s app.Status) statusJSON {
 		State: string(a.State), Next: nextCommand(s),
 	}
 	for _, p := range s.Pools {
-		pool := poolJSON{Name: p.Name, Stopped: p.Stopped, Cause: p.Cause}
-		if p.PausedUntil.After(time.Now()) {
-			pool.PausedUntil = &p.PausedUntil
-		}
-		j.Pools = append(j.Pools, pool)
+		budget := s.Project.Policy.Budgets[p.Name]
+		cause, until := p.Pause(budget, time.Now())
+		j.Pools = append(j.Pools, poolJSON{p.Name, orNull(until), p.Stopped, cause, p.Tokens, list(p.Quota)})
 	}
 	for _, r := range s.Runners {
 		runner := runnerJSON{Terms: r.Terms, Verdicts: len(r.Verdicts), Benched: r.Benched}
@@ -90,6 +90,7 @@ func (c *cli) status() *cobra.Command {
 			c.out.say(yellow, "  `%s` is pending: it has not passed yet", check)
 		}
 		c.printRunners(j)
+		c.printPools(s.Snapshot)
 		c.needsYou(j.Problems, j.NeedsYou, j.Counts[task.Review]+j.Counts[task.Blocked]+j.Counts[task.Draft]-len(j.NeedsYou))
 		c.out.heading("Next: %s", j.Next)
 		return nil
@@ -104,13 +105,7 @@ func (c *cli) printRunners(j statusJSON) {
 		if r.AcceptRate != nil {
 			accepted = fmt.Sprintf("%.0f%% of %s accepted", 100**r.AcceptRate, count(r.Verdicts, "task"))
 		}
-		row := []cell{text(r.Name), text("pool " + r.Pool), text(r.Ceiling.String()), text(accepted)}
-		for _, p := range j.Pools {
-			if p.Name == r.Pool && p.PausedUntil != nil {
-				row = append(row, cell{yellow, "paused until " + clock(*p.PausedUntil) + ": " + p.Cause})
-			}
-		}
-		rows = append(rows, row)
+		rows = append(rows, []cell{text(r.Name), text("pool " + r.Pool), text(r.Ceiling.String()), text(accepted)})
 	}
 	if len(rows) > 0 {
 		c.out.heading("Runners")

@@ -38,10 +38,11 @@ func summaryToJSON(shift app.Shift, sum app.Summary) summaryJSON {
 		Landed: []landedJSON{}, NeedsYou: []*taskJSON{}, Problems: problems(sum.Status), Counts: allCounts(sum.Status),
 		Interrupted: sum.Interrupted, Next: nextCommand(sum.Status),
 	}
-	if sum.Interrupted || shift.DryRun {
+	stopped := sum.Interrupted || sum.OutOfTime
+	if stopped || shift.DryRun {
 		s.Next = "towpath run"
 	}
-	if len(sum.Unfinished) > 0 && len(sum.Stuck) == 0 && !sum.Interrupted && !shift.DryRun && len(s.Problems) == 0 {
+	if len(sum.Unfinished) > 0 && len(sum.Stuck) == 0 && !stopped && !shift.DryRun && len(s.Problems) == 0 {
 		s.Next = fmt.Sprintf("towpath show %s", sum.Unfinished[0].Spec.ID)
 	}
 	if s.Next == "towpath run" {
@@ -62,7 +63,7 @@ func summaryToJSON(shift app.Shift, sum app.Summary) summaryJSON {
 		s.Landed = append(s.Landed, landedJSON{r.Spec.ID, r.Spec.Title, r.Last().Runner, r.Landing.Commit, r.Landing.Evidence})
 	}
 	for _, t := range sum.Unfinished {
-		if !sum.Interrupted || t.State != task.Ready && t.State != task.Waiting && t.State != task.Verifying {
+		if !stopped || t.State != task.Ready && t.State != task.Waiting && t.State != task.Verifying {
 			s.NeedsYou = append(s.NeedsYou, taskToJSON(t.Record, t.Why))
 		}
 	}
@@ -103,11 +104,14 @@ func (c *cli) reportShift(shift app.Shift, sum app.Summary) {
 	c.out.table("  ", rows)
 
 	more := 0
-	if !sum.Interrupted {
+	if !sum.Interrupted && !sum.OutOfTime {
 		more = sum.Left - len(s.NeedsYou)
 	}
 	c.needsYou(s.Problems, s.NeedsYou, more)
-	if sum.Interrupted {
+	c.printPools(sum.Snapshot)
+	if sum.OutOfTime {
+		c.out.heading("Nothing more could be done by %s. The agents' work is kept, and the next run carries on from it.", clock(shift.Until))
+	} else if sum.Interrupted {
 		c.out.heading("Stopped. The agents' work is kept, and the next run carries on from it.")
 	}
 }
@@ -142,6 +146,12 @@ func problems(s app.Status) []string {
 	if held, limit := s.Project.Counts[task.Review], s.Project.Policy.ReviewCap; limit > 0 && held >= limit {
 		all = append(all, fmt.Sprintf("review is the bottleneck: with %s held, nobody gets new work; `towpath review` starts with the one that unblocks most", count(held, "task")))
 	}
+	if why := s.Project.AtCheckpoint(); why != "" && s.Project.Counts[task.Ready] > 0 {
+		all = append(all, why)
+	}
+	for _, p := range s.Project.Suspended {
+		all = append(all, p.String())
+	}
 	for _, p := range s.Pools {
 		if p.Stopped {
 			all = append(all, (&core.Paused{Pool: p.Name, Stopped: true, Cause: p.Cause}).String())
@@ -163,6 +173,8 @@ func nextCommand(s app.Status) string {
 		return "towpath import BACKLOG"
 	case line.Halted != "" || line.Undelivered != "":
 		return "towpath run"
+	case len(s.Project.Suspended) > 0:
+		return "towpath resume"
 	case counts[task.Review] > 0:
 		return "towpath review"
 	case len(s.Stuck) > 0:

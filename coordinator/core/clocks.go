@@ -28,6 +28,9 @@ func (s *State) Tick() {
 	now, last := s.origin.At, s.ticked
 	s.ticked = now
 	s.Reap()
+	if !s.alarm.IsZero() && !s.alarm.After(now) {
+		s.woken, s.alarm = allClasses, time.Time{}
+	}
 	if last.IsZero() {
 		return
 	}
@@ -53,20 +56,13 @@ func (s *State) Tick() {
 		}
 		return ""
 	})
+}
 
-	lapsed := func(t time.Time) bool { return t.After(last) && !t.After(now) }
-	if !s.yielded.IsZero() && !s.yielded.After(now) {
-		s.woken, s.yielded = allClasses, time.Time{}
-	}
-	for _, pool := range s.pools {
-		if lapsed(pool.PausedUntil) {
-			s.woken = allClasses
-		}
-	}
-	for _, r := range s.runners {
-		if r.Benched && lapsed(r.ProbeAt) {
-			s.woken = allClasses
-		}
+// wakeAt has idle runners woken by a time, unless that is zero. Each that is
+// still turned away then sets the alarm again.
+func (s *State) wakeAt(t time.Time) {
+	if !t.IsZero() && (s.alarm.IsZero() || t.Before(s.alarm)) {
+		s.alarm = t
 	}
 }
 

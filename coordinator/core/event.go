@@ -43,6 +43,7 @@ func NewBody(kind Kind) Body {
 		&Progressed{}, &Late{}, &Imported{}, &Closed{}, &Configured{}, &Enrolled{},
 		&Paused{}, &Resumed{}, &Based{}, &Surveyed{}, &Delivered{}, &Halted{},
 		&Approved{}, &Rejected{}, &Seen{}, &Retried{}, &Appointed{}, &Critiqued{}, &Synced{}, &Reverted{}, &Proved{},
+		&Suspended{}, &Continued{}, &CheckpointPassed{}, &Scored{}, &Consulted{},
 	} {
 		if b.Kind() == kind {
 			return b

@@ -3,8 +3,9 @@ package core
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
-	"time"
 
 	"github.com/towpath/towpath/internal/task"
 )
@@ -68,6 +69,8 @@ func (s *State) whyReady(n *node, t taker) string {
 	switch {
 	case holder != nil:
 		return fmt.Sprintf("it shares %s with %s, which is %s", key, holder.Spec.ID, holder.State)
+	case t.ceiling.Frontier() && s.whyNobody(n) != "":
+		return s.whyNobody(n)
 	case n.Strikes.Failed >= escalateAfter:
 		return fmt.Sprintf("it has failed %d times, so only a runner with no ceiling may take it", n.Strikes.Failed)
 	case !n.Spec.Risk.Confirmed:
@@ -75,7 +78,24 @@ func (s *State) whyReady(n *node, t taker) string {
 	case !t.ceiling.Allows(n.Spec.Risk):
 		return fmt.Sprintf("its risk (%s) is above the ceiling (%s)", n.Spec.Risk, t.ceiling)
 	}
+	if t.runner != nil {
+		return "another runner is offered it first"
+	}
 	return fmt.Sprintf("it waits for a runner trusted with %s", n.Spec.Risk)
+}
+
+// whyNobody says what holds back every runner that is trusted with n, or "".
+func (s *State) whyNobody(n *node) (first string) {
+	for _, name := range s.Runners() {
+		if r := s.runners[name]; r.Ceiling.Allows(n.class().risk()) {
+			why, _ := s.barred(r)
+			if why == "" {
+				return ""
+			}
+			first = cmp.Or(first, why)
+		}
+	}
+	return first
 }
 
 func (s *State) whyNothing(t taker) string {
@@ -111,75 +131,21 @@ func Tally(counts map[task.State]int) string {
 	return strings.Join(parts, ", ")
 }
 
-// Crew is the workers whose outlook is asked for.
-type Crew struct {
-	Runners []string
-	Only    []task.ID
-	// Judging is true if a judge is among them.
-	Judging bool
-}
+// Runners returns the runners' names, in order.
+func (s *State) Runners() []string { return slices.Sorted(maps.Keys(s.runners)) }
 
-// Outlook says whether a crew still has anything to wait for: work that is
-// under way, work that it can take now, or work that it can take at the time
-// returned. The submissions that stand aside wait for a judge.
-func (s *State) Outlook(crew Crew, aside map[task.Seq]bool) (more bool, resume time.Time) {
-	moving := s.project.Line.Halted == ""
-	if len(s.leases) > len(s.claims) || moving && len(s.Queue(1, aside)) > 0 {
-		return true, time.Time{}
+// WhyRunner says in one line what a runner is doing, or why it has nothing to do.
+func (s *State) WhyRunner(name string) string {
+	t := s.taker(name, Want{})
+	t.eager = true
+	if why, _ := s.barred(t.runner); why != "" {
+		return why
 	}
-	if moving && len(s.queue) > 0 && crew.Judging {
-		if resume = s.judgesResume(); resume.IsZero() {
-			return true, resume
-		}
+	if s.busy[name] >= t.runner.Slots {
+		return "all its slots are busy"
 	}
-	for _, name := range crew.Runners {
-		t := s.taker(name, Want{Only: crew.Only})
-		t.eager = true
-		if t.runner == nil || s.pick(t) == nil {
-			continue
-		}
-		switch why, until := s.barred(t.runner); {
-		case why == "":
-			return true, time.Time{}
-		case !until.IsZero() && !t.runner.Benched && (resume.IsZero() || until.Before(resume)):
-			resume = until
-		}
+	if n := s.pick(t); n != nil {
+		return "it can take " + string(n.Spec.ID)
 	}
-	return !resume.IsZero(), resume
-}
-
-// Assignment is a task and the runner that would take it.
-type Assignment struct {
-	Task   task.Spec
-	Runner string
-}
-
-// Rehearse plays the backlog through as if every attempt landed and took the
-// same time, and returns who would take what. It ruins the State, so call it on
-// one that is thrown away.
-func (s *State) Rehearse(runners []string, only []task.ID, limit int) []Assignment {
-	var plan []Assignment
-	for {
-		round := len(plan)
-		for progress := true; progress; {
-			progress = false
-			for _, name := range runners {
-				s.origin = Origin{At: s.origin.At, Actor: name}
-				r := s.runners[name]
-				if r == nil || s.busy[name] >= r.Slots || limit > 0 && len(plan) == limit {
-					continue
-				}
-				if id, err := s.Pull(Want{Only: only}); err == nil {
-					plan, progress = append(plan, Assignment{s.tasks[id].Spec, name}), true
-				}
-			}
-		}
-		if round == len(plan) {
-			return plan
-		}
-		for _, a := range plan[round:] {
-			s.tasks[a.Task.ID].Landing = &task.Landing{}
-			s.shift(s.tasks[a.Task.ID], task.Landed)
-		}
-	}
+	return s.whyNothing(t)
 }

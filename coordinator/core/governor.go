@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -70,13 +71,19 @@ func (s *State) score(n *node, accepted bool, at time.Time) {
 }
 
 // barred says why r gets no work now, whatever the task, and when that ends by
-// itself. A nil r is a person, whom only the review cap holds back.
+// itself. A nil r is a person, who has no pool and no bench.
 func (s *State) barred(r *Runner) (why string, until time.Time) {
 	if cause := s.project.Line.Halted; cause != "" {
 		return "landing has stopped: " + cause, time.Time{}
 	}
 	if held, limit := s.project.Counts[task.Review], s.project.Policy.ReviewCap; limit > 0 && held >= limit {
 		return fmt.Sprintf("the review cap is reached: %d tasks wait in review; `towpath review` shows what to look at first", held), time.Time{}
+	}
+	if p := s.suspension(r); p != nil {
+		return p.String(), time.Time{}
+	}
+	if n := s.project.Policy.Checkpoint; n > 0 && s.project.Unchecked+len(s.leases)+len(s.queue) >= n {
+		return cmp.Or(s.project.AtCheckpoint(), "the tasks that are under way would reach the checkpoint"), time.Time{}
 	}
 	if r == nil {
 		return "", time.Time{}

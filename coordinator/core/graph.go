@@ -59,6 +59,7 @@ func (s *State) relink() {
 	clear(s.locks)
 	for _, n := range s.order {
 		n.lane, n.keys = nil, nil
+		s.countUnscored(n, n.unscored())
 		switch n.State {
 		case task.Leased, task.Verifying:
 			s.locks.take(n)

@@ -40,6 +40,9 @@ func (s *State) Import(source string, entries []task.Entry, dryRun bool) (Import
 		spec, n := e.Spec, s.tasks[e.ID]
 		if !spec.Risk.Confirmed {
 			spec.Risk = task.Guess(spec.Files)
+			if n != nil && n.Scoring != nil && sameButRisk(n.Spec, spec) {
+				spec.Risk = n.Spec.Risk // the judge's scores stand while the task does
+			}
 		}
 		switch {
 		case n == nil:
@@ -62,6 +65,11 @@ func (s *State) Import(source string, entries []task.Entry, dryRun bool) (Import
 		emit("", &sum)
 	}
 	return sum, nil
+}
+
+func sameButRisk(a, b task.Spec) bool {
+	a.Risk = b.Risk
+	return reflect.DeepEqual(a, b)
 }
 
 func badLine(source string, line int, format string, args ...any) error {
@@ -139,7 +147,7 @@ func (b *Stated) apply(s *State, e Event) {
 	}
 	n := s.touch(e.Task)
 	if !reflect.DeepEqual(n.Spec, b.Spec) {
-		n.Strikes = task.Strikes{} // a restated task deserves fresh attempts
+		n.Strikes, n.Scoring = task.Strikes{}, nil // a restated task deserves fresh attempts
 	}
 	n.Spec, n.Source = b.Spec, b.Source
 	if n.Closure != nil && n.Closure.Removed {

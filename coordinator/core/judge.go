@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/towpath/towpath/internal/task"
 )
@@ -38,7 +37,7 @@ func (b *Appointed) apply(s *State, _ Event) { s.project.Judges = b.Judges }
 type Judge struct {
 	Name string
 	Pool Pool
-	// Free is true unless the pool is paused or stopped.
+	// Free is true unless it or its pool is paused or stopped.
 	Free bool
 }
 
@@ -47,38 +46,41 @@ func (s *State) Judges() []Judge {
 	var judges []Judge
 	for _, name := range s.project.Judges {
 		p := s.pools[s.runners[name].Pool]
-		judges = append(judges, Judge{name, *p, !p.Stopped && !p.PausedUntil.After(s.origin.At)})
+		why, _ := s.paused(p)
+		judges = append(judges, Judge{name, *p, why == "" && s.suspension(s.runners[name]) == nil})
 	}
 	return judges
 }
 
-// judgesResume returns when a judge can next work: zero if one can now, or if
-// waiting will not help.
-func (s *State) judgesResume() (resume time.Time) {
-	for _, j := range s.Judges() {
-		if j.Free {
-			return time.Time{}
-		}
-		if until := j.Pool.PausedUntil; !j.Pool.Stopped && (resume.IsZero() || until.Before(resume)) {
-			resume = until
-		}
-	}
-	return resume
-}
-
-// Consulted tells how a run of the current actor as the judge ended, since it
+// Consult tells how a run of the current actor as the judge ended, since it
 // draws on its pool's quota as an attempt does.
-func (s *State) Consulted(end task.Ending) {
+func (s *State) Consult(end task.Ending) {
 	r := s.runners[s.origin.Actor]
 	if r == nil {
 		return
 	}
-	run := task.Attempt{Lease: task.Lease{Pool: r.Pool}}
+	run := task.Attempt{Lease: task.Lease{Runner: r.Name, Pool: r.Pool}}
 	if p := s.pools[r.Pool]; !p.Stopped && !p.PausedUntil.After(s.origin.At) {
 		run.Fence = s.project.Fence + 1 // it counts as the pool's probe
 	}
+	s.emit("", &Consulted{Pool: r.Pool, Outcome: end.Outcome, Tokens: end.Tokens, Quota: end.Quota})
 	s.heed(&run, end)
 }
+
+// Consulted is one run of an agent as the judge.
+type Consulted struct {
+	Pool    string       `json:"pool"`
+	Outcome task.Outcome `json:"outcome"`
+	Tokens  *task.Tokens `json:"tokens,omitempty"`
+	Quota   []task.Quota `json:"quota,omitempty"`
+}
+
+// Kind implements [Body].
+func (*Consulted) Kind() Kind { return "consulted" }
+func (b *Consulted) String() string {
+	return fmt.Sprintf("the judge in pool %s: %s", b.Pool, b.Outcome)
+}
+func (b *Consulted) apply(s *State, e Event) { s.meter(b.Pool, e.At, b.Tokens, b.Quota) }
 
 // Critique records the judge's opinion of work that is in the merge queue.
 func (s *State) Critique(id task.ID, queued task.Seq, c task.Critique) error {

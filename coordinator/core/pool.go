@@ -30,6 +30,11 @@ type Pool struct {
 	// Fence is the last lease granted before the latest pause. How that lease
 	// and earlier ones fare says nothing about the time after the pause.
 	Fence task.Fence `json:"fence,omitempty"`
+
+	// Tokens counts all that the pool has used, and Spent what its budget counts.
+	Tokens int64        `json:"tokens,omitempty"`
+	Spent  []Spending   `json:"spent,omitempty"`
+	Quota  []task.Quota `json:"quota,omitempty"`
 }
 
 func (s *State) touchPool(name string) *Pool {
@@ -40,16 +45,12 @@ func (s *State) touchPool(name string) *Pool {
 
 // poolBarred says why a pool gets no work now, and when that ends by itself.
 func (s *State) poolBarred(p *Pool) (why string, until time.Time) {
-	switch {
-	case p.Stopped:
-		return fmt.Sprintf("pool %s is stopped: %s", p.Name, p.Cause), time.Time{}
-	case p.PausedUntil.After(s.origin.At):
-		return fmt.Sprintf("pool %s is paused until %s: %s", p.Name, stamp(p.PausedUntil), p.Cause), p.PausedUntil
-	case p.Setbacks > 0:
-		for _, n := range s.leases {
-			if a := n.Last(); a.Pool == p.Name && a.Fence > p.Fence {
-				return fmt.Sprintf("pool %s is probing with %s after a pause", p.Name, n.Spec.ID), time.Time{}
-			}
+	if why, until := s.paused(p); why != "" || p.Setbacks == 0 {
+		return why, until
+	}
+	for _, n := range s.leases {
+		if a := n.Last(); a.Pool == p.Name && a.Fence > p.Fence {
+			return fmt.Sprintf("pool %s is probing with %s after a pause", p.Name, n.Spec.ID), time.Time{}
 		}
 	}
 	return "", time.Time{}
@@ -72,7 +73,7 @@ func (s *State) heed(a *task.Attempt, end task.Ending) {
 		pause.Stopped = pause.Setbacks > maxOutages
 	case end.Outcome == task.Throttled:
 		pause.Stopped = pause.Setbacks > maxThrottles
-	case end.Overage:
+	case end.Overage && !s.Terms(a.Runner).Metered:
 		pause.Cause = "the plan is used up and the provider has begun to charge for more"
 	default:
 		if end.Outcome != task.Released && end.Outcome != task.SetupFailed {

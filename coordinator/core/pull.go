@@ -82,11 +82,18 @@ func (s *State) choose(want Want) (*node, taker, error) {
 			return nil, t, task.Unknown(id)
 		}
 	}
-	if why, _ := s.barred(t.runner); why != "" {
-		return nil, t, task.Refuse(task.NotEligible, "%s", why)
+	if why, until := s.barred(t.runner); why != "" {
+		s.wakeAt(until)
+		return nil, t, &task.Refusal{Code: task.NotEligible, Message: why, Barred: true}
 	}
 	n := s.pick(t)
+	if n != nil && s.starved != nil && s.starved.runner == t.runner {
+		s.starved = nil
+	}
 	if n == nil {
+		if t.runner != nil && !t.ceiling.Frontier() {
+			s.starved = &t
+		}
 		return nil, t, task.Refuse(task.NotEligible, "%s", s.whyNothing(t))
 	}
 	return n, t, nil
@@ -151,14 +158,19 @@ func (s *State) yields(t taker, n *node) bool {
 	if !s.origin.At.Before(n.since.Add(wait)) {
 		return false
 	}
-	s.yielded = s.origin.At.Add(yieldToIdle)
+	s.yielded = true
+	s.wakeAt(s.origin.At.Add(yieldToIdle))
 	return true
 }
 
-// spills reports whether a paused pool could have taken what r is taking.
+// spills reports whether a paused pool could have taken what r is taking. A
+// task is counted once.
 func (s *State) spills(n *node, r *Runner) bool {
+	if slices.ContainsFunc(n.Attempts, func(a task.Attempt) bool { return a.Spillover }) {
+		return false
+	}
 	for _, p := range s.pools {
-		if p.Name == r.Pool || !p.PausedUntil.After(s.origin.At) {
+		if _, until := s.paused(p); p.Name == r.Pool || until.IsZero() {
 			continue
 		}
 		for _, other := range s.runners {
@@ -174,8 +186,14 @@ func (s *State) spills(n *node, r *Runner) bool {
 type Leased struct{ task.Lease }
 
 // Kind implements [Body].
-func (*Leased) Kind() Kind       { return "leased" }
-func (b *Leased) String() string { return fmt.Sprintf("to %s, lease %d", b.Runner, b.Fence) }
+func (*Leased) Kind() Kind { return "leased" }
+
+func (b *Leased) String() string {
+	if b.Spillover {
+		return fmt.Sprintf("to %s, lease %d, as spillover", b.Runner, b.Fence)
+	}
+	return fmt.Sprintf("to %s, lease %d", b.Runner, b.Fence)
+}
 
 func (b *Leased) apply(s *State, e Event) {
 	s.project.Fence = b.Fence
@@ -186,7 +204,8 @@ func (b *Leased) apply(s *State, e Event) {
 	if r := s.runners[b.Runner]; r != nil && r.Benched {
 		s.touchRunner(r.Name).ProbeAt = e.At.Add(probeEvery)
 	}
-	if !s.yielded.IsZero() {
-		s.woken = allClasses // whoever stood back may want what is behind this task
+	s.spend(b.Pool, Spending{At: e.At, Attempts: 1})
+	if s.yielded {
+		s.woken, s.yielded = allClasses, false // whoever stood back may want what is behind this task
 	}
 }

@@ -57,7 +57,7 @@ func (s *State) Report(id task.ID, fence task.Fence, account task.Account, work 
 	case err == nil:
 		s.emit(id, &Ended{Fence: fence, Account: account, Work: work, Findings: found})
 	case a.Outcome == task.Expired || a.ByHand() && (a.Outcome == task.SentBack || a.Outcome == task.Rejected):
-		s.emit(id, &Late{Fence: fence, Work: work, Tokens: account.Tokens})
+		s.emit(id, &Late{Fence: fence, Work: work, Tokens: account.Tokens, Quota: account.Quota})
 	default:
 		return err
 	}
@@ -75,14 +75,21 @@ type Submitted struct {
 }
 
 // Kind implements [Body].
-func (*Submitted) Kind() Kind       { return "submitted" }
-func (b *Submitted) String() string { return fmt.Sprintf("under lease %d", b.Fence) }
+func (*Submitted) Kind() Kind { return "submitted" }
+
+func (b *Submitted) String() string {
+	if t := b.Account.Tokens; t != nil {
+		return fmt.Sprintf("under lease %d, for %d tokens", b.Fence, t.Input+t.Output)
+	}
+	return fmt.Sprintf("under lease %d", b.Fence)
+}
 
 func (b *Submitted) apply(s *State, e Event) {
 	n := s.touch(e.Task)
 	a := n.Last()
 	a.Account, a.Work, a.Ended, a.Queued, a.Trees = b.Account, b.Work, e.At, e.Seq, nil
 	a.Findings = b.Findings
+	s.meter(a.Pool, e.At, b.Account.Tokens, b.Account.Quota)
 	s.move(n, task.Verifying)
 }
 
@@ -110,6 +117,7 @@ func (b *Ended) apply(s *State, e Event) {
 	a := n.Last()
 	a.Outcome, a.Account, a.Work, a.Ended, a.Trees = b.Account.Outcome, b.Account, b.Work, e.At, nil
 	a.Findings = b.Findings
+	s.meter(a.Pool, e.At, b.Account.Tokens, b.Account.Quota)
 	switch a.Outcome {
 	case task.Crashed, task.ContextOverflow, task.RunLimit:
 		s.fail(n, e)
@@ -138,6 +146,7 @@ type Late struct {
 	Fence  task.Fence   `json:"fence"`
 	Work   task.GitID   `json:"work,omitempty"`
 	Tokens *task.Tokens `json:"tokens,omitempty"`
+	Quota  []task.Quota `json:"quota,omitempty"`
 }
 
 // Kind implements [Body].
@@ -149,6 +158,7 @@ func (b *Late) String() string {
 func (b *Late) apply(s *State, e Event) {
 	a := s.touch(e.Task).Attempt(b.Fence)
 	a.Account.Tokens = b.Tokens
+	s.meter(a.Pool, e.At, b.Tokens, b.Quota)
 	if b.Work != "" {
 		a.Work = b.Work
 	}

@@ -153,6 +153,9 @@ func (*Retried) apply(s *State, e Event) {
 	n := s.touch(e.Task)
 	s.shift(n, task.Blocked) // out of its lane, and no longer meeting any dependency
 	n.Strikes, n.Closure = task.Strikes{}, nil
+	if !n.Spec.Risk.Confirmed {
+		n.Scoring = nil
+	}
 	s.settle(n)
 }
 

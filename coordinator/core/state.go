@@ -35,9 +35,12 @@ type Project struct {
 	Counts map[task.State]int `json:"counts"`
 	Line   Line               `json:"line"`
 	// Sources are the backlog files that have been imported.
-	Sources  []string        `json:"sources,omitempty"`
-	Judges   []string        `json:"judges,omitempty"`
-	Deferred []task.Deferred `json:"deferred,omitempty"`
+	Sources   []string        `json:"sources,omitempty"`
+	Judges    []string        `json:"judges,omitempty"`
+	Deferred  []task.Deferred `json:"deferred,omitempty"`
+	Suspended []Suspension    `json:"suspended,omitempty"`
+	// Unchecked counts the tasks that have landed since the last checkpoint.
+	Unchecked int `json:"unchecked,omitempty"`
 	// Due is when the first claim by hand runs out. A reader that finds it past
 	// must have a coordinator reap that claim before it trusts the rest.
 	Due time.Time `json:"due,omitzero"`
@@ -55,17 +58,20 @@ type State struct {
 	pools   map[string]*Pool
 
 	// Derived from the above.
-	leases  map[task.ID]*node
-	claims  map[task.ID]*node // the leases that are by hand
-	busy    map[string]int    // leases by runner
-	queue   []*node           // verifying, in order of submission
-	locks   locks
-	lanes   map[laneKey]*lane
-	takers  [classes]int // how many different ceilings allow each class
-	woken   classSet
-	yielded time.Time // when a runner that stood back for another may try again
-	ticked  time.Time
-	stirred bool // whether an event may have changed what the merge queue should do
+	leases   map[task.ID]*node
+	claims   map[task.ID]*node // the leases that are by hand
+	busy     map[string]int    // leases by runner
+	queue    []*node           // verifying, in order of submission
+	locks    locks
+	lanes    map[laneKey]*lane
+	takers   [classes]int // how many different ceilings allow each class
+	woken    classSet
+	alarm    time.Time // when a runner that was turned away may next succeed
+	yielded  bool      // whether one was, in favour of another
+	unscored int
+	starved  *taker // the last runner with a ceiling to find nothing
+	ticked   time.Time
+	stirred  bool // whether an event may have changed what the merge queue should do
 
 	origin  Origin
 	emitted []Event
@@ -79,11 +85,12 @@ type node struct {
 	unmet      int // prerequisites
 	chain      int // length of the longest chain of dependents
 
-	lane  *lane
-	index int       // in lane
-	since time.Time // when it became ready
-	keys  []lockKey // that it holds
-	clock clock
+	lane    *lane
+	index   int       // in lane
+	since   time.Time // when it became ready
+	keys    []lockKey // that it holds
+	clock   clock
+	counted bool // among the unscored
 }
 
 type changes struct {
@@ -216,6 +223,7 @@ func (s *State) move(n *node, to task.State) {
 }
 
 func (s *State) enter(n *node) {
+	s.countUnscored(n, n.unscored())
 	switch n.State {
 	case task.Ready:
 		n.since = s.origin.At
@@ -237,6 +245,10 @@ func (s *State) enter(n *node) {
 }
 
 func (s *State) leave(n *node) {
+	s.countUnscored(n, false)
+	if s.project.Policy.Checkpoint > 0 && (n.State == task.Leased || n.State == task.Verifying) {
+		s.woken = allClasses // it may have been counted towards the checkpoint
+	}
 	switch n.State {
 	case task.Ready:
 		s.dequeue(n)

@@ -160,6 +160,7 @@ func (w *world) dispatch(l line) (out string, err error) {
 		w.entries = nil
 	case "policy":
 		w.policy.Checks, w.policy.ReviewCap = l.options["checks"], l.number("review_cap", 10)
+		w.policy.Checkpoint = l.number("checkpoint", 0)
 		w.Configure(w.policy, nil)
 	case "runner":
 		w.Configure(w.policy, []task.Terms{{
@@ -173,13 +174,38 @@ func (w *world) dispatch(l line) (out string, err error) {
 	case "report":
 		id := task.ID(l.words[2])
 		end := task.Ending{Outcome: task.Outcome(l.words[3]), RetryAfter: duration(l.option("retry", "0")), Overage: l.words[4] == "overage"}
+		if n := l.number("tokens", 0); n > 0 {
+			end.Tokens = &task.Tokens{Input: int64(n)}
+		}
+		if window := duration(l.option("window", "0")); window > 0 {
+			end.Quota = []task.Quota{{Window: window, Used: float64(l.number("used", 0)) / 100, ResetAt: w.now.Add(window / 2)}}
+		}
 		err = w.Report(id, w.fence(id, l), task.Account{Ending: end}, "work", nil)
 	case "why":
 		r, _ := w.Task(task.ID(name))
 		out = fmt.Sprintf("%s: %s\n", r.State, w.Why(r.Spec.ID))
 	case "outlook":
-		more, resume := w.Outlook(core.Crew{Runners: l.options["runners"]}, nil)
-		out = fmt.Sprintf("more: %v, in %v\n", more, max(resume.Sub(w.now), 0))
+		o := w.Outlook(core.Crew{Runners: l.options["runners"], Judging: true, Since: task.Seq(l.number("since", 0))}, nil)
+		out = fmt.Sprintf("more: %v, in %v\n", o.More, max(o.Resume.Sub(w.now), 0))
+	case "pause":
+		err = w.Suspend(task.Target{Pool: name})
+	case "resume":
+		err = w.Continue(task.Target{Pool: name})
+	case "appoint":
+		w.Appoint([]string{name})
+	case "score":
+		risk := l.ceiling("risk")
+		for _, spec := range w.Unscored(l.number("limit", 50)) {
+			w.Score(spec, task.Scoring{Risk: task.Risk{Blast: risk.Blast, Review: risk.Review}, Judge: "judge", Reason: "scripted"})
+		}
+	case "budget":
+		w.policy.Budgets = map[string]task.Budget{name: {
+			Attempts: l.number("attempts", 0), Tokens: int64(l.number("tokens", 0)), Window: time.Hour,
+			Reserve: float64(l.number("reserve", 0)) / 100, WeeklyReserve: float64(l.number("weekly", 0)) / 100,
+		}}
+		w.Configure(w.policy, nil)
+	case "woken":
+		out = fmt.Sprintln(len(w.Woken()) > 0)
 	case "rate":
 		for _, r := range w.snapshot().Runners {
 			if rate, _ := r.AcceptRate(); r.Name == name {

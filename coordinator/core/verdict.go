@@ -163,5 +163,8 @@ func (*Landed) apply(s *State, e Event) {
 	n := s.touch(e.Task)
 	n.Last().Outcome = task.OutcomeLanded
 	s.score(n, true, e.At)
+	if s.project.Policy.Checkpoint > 0 {
+		s.project.Unchecked++
+	}
 	s.shift(n, task.Landed)
 }

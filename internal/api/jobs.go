@@ -62,8 +62,11 @@ type CheckRun struct {
 // QuestionKind is what the judge is asked to do.
 type QuestionKind string
 
-// Critique asks whether a change does what its task says.
-const Critique QuestionKind = "critique"
+// Critique asks whether a change does what its task says, and Score how risky some tasks are.
+const (
+	Critique QuestionKind = "critique"
+	Score    QuestionKind = "score"
+)
 
 // Question is a prompt for the judge.
 type Question struct {

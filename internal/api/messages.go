@@ -17,6 +17,7 @@ const (
 	Import    Op[ImportRequest, ImportReply]   = "import"
 	Survey    Op[None, SurveyReply]            = "survey"
 	Outlook   Op[OutlookRequest, OutlookReply] = "outlook"
+	Pause     Op[PauseRequest, None]           = "pause"
 )
 
 // Requests about tasks, from runners and the operator.
@@ -58,6 +59,8 @@ type Configuration struct {
 	Follow bool `json:"follow,omitempty"`
 	// Starting names the runners that are being started.
 	Starting []string `json:"starting,omitempty"`
+	// Shift is true if some of them are to work on tasks, which passes a checkpoint.
+	Shift bool `json:"shift,omitempty"`
 	// Judges, unless it is nil, names the judges that are being started.
 	Judges []string `json:"judges"`
 }
@@ -102,12 +105,23 @@ type OutlookRequest struct {
 	Runners []string  `json:"runners"`
 	Only    []task.ID `json:"only,omitempty"`
 	Judging bool      `json:"judging,omitempty"`
+	Since   task.Seq  `json:"since,omitempty"`
 }
 
-// OutlookReply has More if they do, and Resume if that is a pause.
+// OutlookReply has More if they do. If that is only a pause, Waiting names it and
+// Resume is its end, if it has one.
 type OutlookReply struct {
-	More   bool      `json:"more"`
-	Resume time.Time `json:"resume,omitzero"`
+	More    bool      `json:"more"`
+	Waiting string    `json:"waiting,omitempty"`
+	Resume  time.Time `json:"resume,omitzero"`
+}
+
+// PauseRequest begins or ends the operator's pause of a target.
+type PauseRequest struct {
+	Target task.Target `json:"target"`
+	Pause  bool        `json:"pause"`
+	// Settings make the configured runners known.
+	Settings Configuration `json:"settings"`
 }
 
 // PullRequest ends a lease, asks for one, or both.

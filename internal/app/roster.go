@@ -10,7 +10,11 @@ import (
 
 // roster is the agents that a command starts. A nil judges leaves the project's
 // judges as they are.
-type roster struct{ runners, judges []config.Agent }
+type roster struct {
+	runners, judges []config.Agent
+	// working is true if the runners will take tasks.
+	working bool
+}
 
 // all lists each agent once.
 func (r roster) all() []config.Agent {

@@ -26,6 +26,8 @@ type Shift struct {
 	// DryRun stops before any agent works. Forever waits for more tasks when
 	// there are none left.
 	DryRun, Forever bool
+	// Until, unless it is zero, ends the shift as ctx would.
+	Until time.Time
 }
 
 // Observer is told how a shift goes, from one goroutine.
@@ -33,8 +35,8 @@ type Observer interface {
 	// Surveyed follows the checks on the base, before any agent works.
 	Surveyed(api.SurveyReply)
 	Happened([]core.Event)
-	// Paused says that nothing can be done until a pool resumes.
-	Paused(until time.Time)
+	// Waiting says that only a pause holds the work up, and when that ends, if it does by itself.
+	Waiting(why string, until time.Time)
 }
 
 // Summary is how a shift ended.
@@ -47,6 +49,8 @@ type Summary struct {
 	Unfinished  []Explained
 	Left        int
 	Interrupted bool
+	// OutOfTime is true if there was more to do, but not before the shift's Until.
+	OutOfTime bool
 }
 
 // Run has agents work until nothing more can be done, or ctx ends.
@@ -56,7 +60,7 @@ func (a *App) Run(ctx context.Context, shift Shift, observer Observer) (sum Summ
 			return sum, err
 		}
 	}
-	starting := roster{runners: shift.Agents}
+	starting := roster{runners: shift.Agents, working: !shift.DryRun}
 	if starting.judges, err = a.judges(shift.Agents); err != nil {
 		return sum, err
 	}
@@ -93,7 +97,8 @@ func (a *App) Run(ctx context.Context, shift Shift, observer Observer) (sum Summ
 				c.start(func(ctx context.Context) error { return runner.Implement(ctx, agent, scope) })
 			}
 		}
-		return a.supervise(ctx, shift, len(judges) > 0, scope, feed)
+		sum.OutOfTime, err = a.supervise(ctx, shift, len(judges) > 0, scope, feed)
+		return err
 	})
 	if sum.Interrupted = ctx.Err() != nil; err != nil && (!sum.Interrupted || !errors.Is(err, context.Canceled)) {
 		return sum, err
@@ -146,24 +151,32 @@ func (a *App) Try(ctx context.Context, observer Observer) ([]string, error) {
 	})
 }
 
-func (a *App) supervise(ctx context.Context, shift Shift, judging bool, scope *worker.Scope, feed *feed) error {
-	var announced time.Time
+// supervise returns when there is nothing more to wait for, or no time for it.
+func (a *App) supervise(ctx context.Context, shift Shift, judging bool, scope *worker.Scope, feed *feed) (outOfTime bool, err error) {
+	var announced api.OutlookReply
 	follow := a.follower(ctx)
-	return a.until(ctx, func() (bool, error) {
+	crew := api.OutlookRequest{Runners: names(shift.Agents), Judging: judging, Since: feed.seen}
+	tooLate := func(t time.Time) bool { return !shift.Until.IsZero() && t.After(shift.Until) }
+	err = a.until(ctx, func() (bool, error) {
 		if err := feed.catchUp(ctx); err != nil {
 			return false, err
 		}
+		crew.Only = scope.Only()
+		outlook, err := api.Outlook.Call(ctx, a.operator(), crew)
+		if outOfTime = outlook.More && (tooLate(time.Now()) || !shift.Forever && tooLate(outlook.Resume)); outOfTime {
+			return true, err
+		}
+		if outlook.Waiting != "" && outlook != announced {
+			announced = outlook
+			feed.observer.Waiting(outlook.Waiting, outlook.Resume)
+		}
 		if shift.Forever {
 			follow()
-			return false, nil
-		}
-		outlook, err := api.Outlook.Call(ctx, a.operator(), api.OutlookRequest{Runners: names(shift.Agents), Only: scope.Only(), Judging: judging})
-		if !outlook.Resume.IsZero() && !outlook.Resume.Equal(announced) {
-			announced = outlook.Resume
-			feed.observer.Paused(announced)
+			return tooLate(time.Now()), err
 		}
 		return !outlook.More, err
 	})
+	return outOfTime, err
 }
 
 func (a *App) sumUp(ctx context.Context, sum *Summary, shift Shift, only, landed []task.ID) (err error) {

@@ -24,3 +24,19 @@ type Budget struct {
 	Reserve       float64 `json:"reserve,omitempty"`
 	WeeklyReserve float64 `json:"weekly_reserve,omitempty"`
 }
+
+// Target is a pool, a runner or, if both are empty, everything.
+type Target struct {
+	Pool   string `json:"pool,omitempty"`
+	Runner string `json:"runner,omitempty"`
+}
+
+func (t Target) String() string {
+	switch {
+	case t.Pool != "":
+		return "pool " + t.Pool
+	case t.Runner != "":
+		return "runner " + t.Runner
+	}
+	return "everything"
+}

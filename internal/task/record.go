@@ -44,6 +44,7 @@ type Record struct {
 	State    State     `json:"state"`
 	Attempts []Attempt `json:"attempts,omitempty"`
 	Strikes  Strikes   `json:"strikes,omitzero"`
+	Scoring  *Scoring  `json:"scoring,omitempty"`
 	Closure  *Closure  `json:"closure,omitempty"`
 	Landing  *Landing  `json:"landing,omitempty"`
 }

@@ -23,13 +23,15 @@ const (
 type Refusal struct {
 	Code    Code   `json:"code"`
 	Message string `json:"message"`
+	// Barred is true if the caller would get no task, whichever there were.
+	Barred bool `json:"-"`
 }
 
 func (r *Refusal) Error() string { return r.Message }
 
 // Refuse returns a [Refusal] with a formatted message.
 func Refuse(code Code, format string, args ...any) error {
-	return &Refusal{code, fmt.Sprintf(format, args...)}
+	return &Refusal{Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
 // Refused reports whether err is a [Refusal] with one of the codes.

@@ -22,6 +22,13 @@ const (
 	Unmet    CritiqueVerdict = "refuse"
 )
 
+// Scoring is the judge's view of a task's risk. Risk is zero if it gave none.
+type Scoring struct {
+	Risk   Risk   `json:"risk,omitzero"`
+	Judge  string `json:"judge,omitempty"`
+	Reason string `json:"reason"`
+}
+
 // Showing is what the gate learnt about work that it held. It is shown to the
 // reviewer, and enters the proof if the work is approved.
 type Showing struct {
