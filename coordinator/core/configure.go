@@ -27,6 +27,9 @@ func normal(p task.Policy) task.Policy {
 			*list = nil
 		}
 	}
+	if len(p.Budgets) == 0 {
+		p.Budgets = nil
+	}
 	if len(p.Recipe.Env) == 0 {
 		p.Recipe.Env = nil
 	}

@@ -35,6 +35,7 @@ func (a *App) configuration(starting roster) (api.Configuration, error) {
 			Overflow: agent.Overflow, Metered: agent.Metered, PacketTokens: agent.PacketTokens,
 		})
 	}
+	q.Shift = starting.working
 	if q.Starting = names(starting.all()); starting.judges != nil {
 		q.Judges = append([]string{}, names(starting.judges)...)
 	}
