@@ -96,15 +96,15 @@ func realCLIIsPaused(p *project, cli realCLI) {
 
 func realCLIJudges(p *project, cli realCLI) {
 	t := p.t
-	p, mock := cli.connect(p, solve+`; echo 'grep -qx solved T1.txt' > T1_test.sh`, time.Time{})
-	p.planAgents("", "[agents."+cli.name+"]", item{id: "T1", files: "T1.txt, T1_test.sh", check: "sh T1_test.sh"})
+	p, mock := cli.connect(p, solve+`; echo 'grep -qx solved S1.txt' > S1_test.sh`, time.Time{})
+	p.planAgents("", "[agents."+cli.name+"]", item{id: "S1", files: "S1.txt, S1_test.sh", check: "sh S1_test.sh"})
 
 	p.towpath("run", "backlog.md")
 
-	p.wantLanded("T1")
+	p.wantLanded("S1")
 	equal(t, "the model's turns", mock.turns(), "script end verdict")
-	contains(t, p.statement("T1"), `"self_tested"`)
-	contains(t, p.statement("T1"), mockReason)
+	contains(t, p.statement("S1"), `"self_tested"`)
+	contains(t, p.statement("S1"), mockReason)
 }
 
 // install returns the path of the program.
