@@ -72,7 +72,8 @@ func realCLIFinishes(p *project, cli realCLI) {
 
 func realCLIIsPaused(p *project, cli realCLI) {
 	t := p.t
-	reset := time.Now().Add(3 * time.Hour).Truncate(time.Second)
+	// Codex's message leaves out the seconds, and the pause must still cover them.
+	reset := time.Now().Truncate(time.Minute).Add(3*time.Hour + 45*time.Second)
 	p, mock := cli.connect(p, solve, reset)
 	p.planAgents("judge = 'none'", "[agents."+cli.name+"]", simple("T1", "T2")...)
 
