@@ -15,14 +15,18 @@ type Harness string
 
 // The harnesses. Each but Command is also the name of a built-in agent.
 const (
-	Command Harness = "command"
-	Claude  Harness = "claude"
-	Codex   Harness = "codex"
+	Command  Harness = "command"
+	Claude   Harness = "claude"
+	Codex    Harness = "codex"
+	Opencode Harness = "opencode"
+	Gemini   Harness = "gemini"
 )
 
 // BuiltIn lists the agents that need no entry. Each is named after its harness
 // and its program.
-func BuiltIn() []string { return []string{string(Claude), string(Codex)} }
+func BuiltIn() []string {
+	return []string{string(Claude), string(Codex), string(Opencode), string(Gemini)}
+}
 
 // maxSlots keeps a slip of the finger from starting more processes than a
 // machine has ports to give them.
@@ -66,6 +70,10 @@ func (a Agent) withDefaults() Agent {
 		harness = Harness(a.Name)
 	}
 	a.Harness = cmp.Or(a.Harness, harness)
+	// The built-in opencode usually drives a small local model.
+	if a.Name == string(Opencode) && a.Harness == Opencode {
+		a.Ceiling = cmp.Or(a.Ceiling, task.Ceiling{Blast: 2, Review: 2})
+	}
 	a.Pool = cmp.Or(a.Pool, a.Name)
 	a.Slots = cmp.Or(a.Slots, 1)
 	return a
@@ -119,7 +127,7 @@ func (l *loader) completeAgents() error {
 	for _, name := range slices.Sorted(maps.Keys(l.Agents)) {
 		a, s := l.Agents[name].withDefaults(), l.entries[name]
 		if a.Harness == Command && strings.TrimSpace(a.Command) == "" {
-			return s.errorf(`%s has nothing to run; add command = "./my-agent", or set harness to %s`, s.path, strings.Join(BuiltIn(), " or "))
+			return s.errorf(`%s has nothing to run; add command = "./my-agent", or set harness to one of %s`, s.path, strings.Join(BuiltIn(), ", "))
 		}
 		if (a.Ceiling.Blast == 0) != (a.Ceiling.Review == 0) {
 			return s.errorf("%s has half a ceiling; give both max_blast and max_review_risk, or neither for a frontier agent", s.path)

@@ -119,7 +119,7 @@ func TestAgent(t *testing.T) {
 	if got, err := c.Agent("codex"); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}
-	if _, err := c.Agent("locl"); err == nil || !strings.Contains(err.Error(), "one of claude, codex, local,") {
+	if _, err := c.Agent("locl"); err == nil || !strings.Contains(err.Error(), "one of claude, codex, gemini, local,") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -151,7 +151,7 @@ func TestErrors(t *testing.T) {
 		"[[agents]]":                          ":1: agents must be a table",
 		"[agents.'a b']":                      `:1: "a b" cannot name an agent`,
 		"\n[agents.local]":                    ":2: agents.local has nothing to run",
-		"[agents.x]\nharness = 'other'":       ":2: agents.x.harness must be one of claude, codex, command",
+		"[agents.x]\nharness = 'other'":       ":2: agents.x.harness must be one of claude, codex, opencode, gemini, command",
 		"[agents.codex]\npool = '*'":          ":2: agents.codex.pool must be a name",
 		"[agents.codex]\nmax_blast = 2":       ":1: agents.codex has half a ceiling",
 		"[agents.codex]\nmax_review_risk = 6": "from 1 to 5",

@@ -56,6 +56,7 @@ func (c *Checkout) Start(ctx context.Context, cmd sandbox.Command) (exit sandbox
 	}
 	cmd.Env = slices.Concat(cmd.Env, env, []string{"CLAUDE_CODE_TMPDIR=" + c.temp})
 	cmd.Policy.Write = append(cmd.Policy.Write, home)
+	defer harness.FollowHome(cmd)()
 	exit, err = sandbox.Run(ctx, cmd)
 	return exit, errors.Join(err, done())
 }

@@ -3,6 +3,7 @@ package harness
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,7 +16,9 @@ const claudeLogin = "run `claude` and type /login, or run `claude setup-token` a
 
 // claude reads Claude Code's stream-json output.
 type claude struct {
-	events[claudeEvent]
+	lines
+	agent   config.Agent
+	stop    func()
 	model   string
 	limit   claudeLimit  // the latest
 	overage *claudeLimit // the latest that was paid for
@@ -23,6 +26,9 @@ type claude struct {
 	lastErr string       // of the latest assistant event
 	final   *claudeEvent
 	tokens  *task.Tokens
+	replies map[string]task.Tokens // by id, as one reply comes in several events
+	windows map[time.Duration]task.Quota
+	key     string // the source of an API key that the operator did not ask for
 }
 
 type claudeEvent struct {
@@ -31,6 +37,17 @@ type claudeEvent struct {
 	Model   string      `json:"model"`
 	Error   string      `json:"error"`
 	Limit   claudeLimit `json:"rate_limit_info"`
+
+	KeySource string `json:"apiKeySource"`
+	Message   struct {
+		ID    string `json:"id"`
+		Usage *struct {
+			Input        int64 `json:"input_tokens"`
+			CacheRead    int64 `json:"cache_read_input_tokens"`
+			CacheWritten int64 `json:"cache_creation_input_tokens"`
+			Output       int64 `json:"output_tokens"`
+		} `json:"usage"`
+	} `json:"message"`
 
 	FallbackModel string  `json:"fallback_model"`
 	RetryStatus   int     `json:"error_status"`
@@ -54,19 +71,15 @@ type claudeLimit struct {
 	Status   string `json:"status"`
 	ResetsAt int64  `json:"resetsAt"`
 	Overage  bool   `json:"isUsingOverage"`
+	// Type and Used are about the window that is nearest to its limit.
+	Type    string                 `json:"rateLimitType"`
+	Used    *float64               `json:"utilization"`
+	Windows map[string]claudeLimit `json:"unifiedWindows"`
 }
 
-// resetAt drops a figure that cannot be Unix seconds, as an Ending could not encode it.
-func (l claudeLimit) resetAt() time.Time {
-	if l.ResetsAt <= 0 || l.ResetsAt > 1<<33 {
-		return time.Time{}
-	}
-	return time.Unix(l.ResetsAt, 0).UTC()
-}
-
-func newClaude() *claude {
-	c := &claude{}
-	c.on = c.read
+func newClaude(a config.Agent, stop func()) *claude {
+	c := &claude{agent: a, stop: stop, replies: map[string]task.Tokens{}, windows: map[time.Duration]task.Quota{}}
+	c.lines = events(c.read)
 	return c
 }
 
@@ -92,6 +105,7 @@ func (c *claude) read(e claudeEvent) {
 		switch e.Subtype {
 		case "init", "model_fallback":
 			c.model = cmp.Or(e.FallbackModel, e.Model, c.model)
+			c.checkKey(e.KeySource)
 		case "api_retry":
 			c.retry = &e
 		}
@@ -99,8 +113,18 @@ func (c *claude) read(e claudeEvent) {
 		c.limit = e.Limit
 		if e.Limit.Overage {
 			c.overage = &e.Limit
+			if !c.agent.Metered {
+				c.stop()
+			}
+		}
+		c.noteWindow(e.Limit.Type, e.Limit)
+		for name, window := range e.Limit.Windows {
+			c.noteWindow(name, window)
 		}
 	case "assistant":
+		if u := e.Message.Usage; u != nil {
+			c.replies[e.Message.ID] = task.Tokens{Input: u.Input + u.CacheRead + u.CacheWritten, Output: u.Output}
+		}
 		c.lastErr, c.final = e.Error, nil
 		if e.Error == "" {
 			c.retry = nil
@@ -119,7 +143,25 @@ func (c *claude) read(e claudeEvent) {
 	}
 }
 
-func (c *claude) result(sandbox.Exit) (r Result, final bool) {
+// checkKey stops a run that bills a key from Claude's own settings or login. The
+// variable is left to [environment], which passes it only when asked to.
+func (c *claude) checkKey(source string) {
+	_, asked := c.agent.Env[source]
+	if !asked && !c.agent.Metered && !slices.Contains([]string{"", "none", "ANTHROPIC_API_KEY"}, source) {
+		c.key = source
+		c.stop()
+	}
+}
+
+// noteWindow leaves out the windows of single models, which do not bind the whole plan.
+func (c *claude) noteWindow(name string, l claudeLimit) {
+	length, known := map[string]time.Duration{"five_hour": 5 * time.Hour, "seven_day": 7 * 24 * time.Hour}[name]
+	if known && l.Used != nil {
+		c.windows[length] = quota(length, *l.Used, l.ResetsAt)
+	}
+}
+
+func (c *claude) result(exit sandbox.Exit) (r Result, final bool) {
 	c.endLine()
 	if e := c.final; e != nil {
 		if r.Outcome = e.outcome(c.lastErr); r.Outcome == task.Done {
@@ -130,21 +172,34 @@ func (c *claude) result(sandbox.Exit) (r Result, final bool) {
 	} else if e := c.retry; e != nil {
 		r.Ending = failure(claudeAPIFailure(e.Error, e.RetryStatus), fmt.Sprintf("ended while retrying a request (%s)", e.Error), claudeLogin)
 	}
-	r.Model, r.Tokens = c.model, c.tokens
+	final = c.final != nil
+	switch {
+	case c.key != "":
+		message := fmt.Sprintf("stopped because Claude is using an API key (%s), which is billed by use; remove the key and log in, or set `metered = true` for this agent", c.key)
+		r.Ending, final = failure(task.AuthFailure, message, claudeLogin), true
+	case c.overage != nil && !c.agent.Metered && r.Outcome != task.Done:
+		r.Ending, final = stoppedAtOverage(), true
+	}
+	r.Model, r.Tokens, r.Quota = c.model, c.tokens, shortestFirst(c.windows)
+	if c.tokens == nil && exit.TimedOut {
+		for _, reply := range c.replies {
+			r.Tokens = plus(r.Tokens, reply.Input, reply.Output)
+		}
+	}
 
 	if c.overage != nil {
-		r.Overage, r.ResetAt = true, c.overage.resetAt()
+		r.Overage, r.ResetAt = true, unixTime(c.overage.ResetsAt)
 	}
 	if r.Outcome == task.Throttled {
 		// An allowed window has a reset time too, which a passing 429 has nothing to do with.
 		if c.limit.Status == "rejected" {
-			r.ResetAt = cmp.Or(c.limit.resetAt(), r.ResetAt)
+			r.ResetAt = cmp.Or(unixTime(c.limit.ResetsAt), r.ResetAt)
 		}
 		if r.ResetAt.IsZero() && c.retry != nil && c.retry.RetryStatus == 429 {
 			r.RetryAfter = delay(c.retry.RetryDelayMS / 1000)
 		}
 	}
-	return r, c.final != nil
+	return r, final
 }
 
 // outcome reads a result event. Its subtype is no guide: API failures say "success".

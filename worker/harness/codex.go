@@ -1,9 +1,8 @@
 package harness
 
 import (
+	"cmp"
 	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -12,25 +11,24 @@ import (
 	"github.com/towpath/towpath/worker/sandbox"
 )
 
-// These match Codex's error messages in lower case.
-var (
-	codexStatus = regexp.MustCompile(`\bstatus(?: code)?"?:? ?([45]\d\d)\b`)
-	codexReset  = regexp.MustCompile(`try again at (?:([a-z]{3})[a-z]* (\d+)[a-z]*, (\d{4}),? )?(\d+:\d\d)[\s\p{Zs}]*([ap]m)`)
-	codexDelay  = regexp.MustCompile(`(?:try again in|retry after) ((?:[\d.]+ ?[a-z]+,? ?(?:and )?)+)`)
-	codexAmount = regexp.MustCompile(`([\d.]+) ?(ms|milli|s|m|h|d)`)
-)
+// codexReset matches Codex's error messages in lower case.
+var codexReset = regexp.MustCompile(`try again at (?:([a-z]{3})[a-z]* (\d+)[a-z]*, (\d{4}),? )?(\d+:\d\d)[\s\p{Zs}]*([ap]m)`)
 
 // codex reads the output of `codex exec --json`.
 type codex struct {
-	events[codexEvent]
-	now    func() time.Time
-	ending task.Ending
-	final  bool
-	answer string
+	lines
+	metered bool
+	stop    func()
+	rollout *rollout
+	now     func() time.Time
+	ending  task.Ending
+	final   bool
+	answer  string
 }
 
 type codexEvent struct {
 	Type    string `json:"type"`
+	Thread  string `json:"thread_id"`
 	Message string `json:"message"`
 	Error   struct {
 		Message string `json:"message"`
@@ -45,9 +43,9 @@ type codexEvent struct {
 	} `json:"usage"`
 }
 
-func newCodex(now func() time.Time) *codex {
-	c := &codex{now: now}
-	c.on = c.read
+func newCodex(a config.Agent, stop func(), now func() time.Time) *codex {
+	c := &codex{metered: a.Metered, stop: stop, now: now, rollout: newRollout()}
+	c.lines = events(c.read)
 	return c
 }
 
@@ -70,6 +68,8 @@ func (*codex) command(a config.Agent, confined bool) (args, env []string) {
 
 func (c *codex) read(e codexEvent) {
 	switch e.Type {
+	case "thread.started":
+		c.rollout.thread = e.Thread
 	case "turn.started":
 		c.ending, c.final = task.Ending{}, false
 	case "item.started", "item.completed":
@@ -92,53 +92,49 @@ func (c *codex) read(e codexEvent) {
 			c.ending.Tokens = &task.Tokens{Input: e.Usage.Input, Output: e.Usage.Output}
 		}
 	}
+	if c.rollout.catchUp(); c.rollout.overage && !c.metered && !c.final {
+		c.stop()
+	}
 }
 
 func (c *codex) result(sandbox.Exit) (r Result, final bool) {
 	c.endLine()
-	return Result{Ending: c.ending, Answer: c.answer}, c.final
+	r, final = Result{Ending: c.ending, Answer: c.answer}, c.final
+	if c.rollout.overage && !c.metered && r.Outcome != task.Done {
+		r.Ending, final = stoppedAtOverage(), true
+	}
+	r.Tokens, r.Quota, r.Overage = cmp.Or(r.Tokens, c.rollout.tokens), shortestFirst(c.rollout.windows), c.rollout.overage
+	if r.Overage || r.Outcome == task.Throttled {
+		r.ResetAt = exactReset(r.Quota, r.ResetAt)
+	}
+	r.lostLogin = r.Outcome == task.AuthFailure && says(strings.ToLower(r.Detail), "already used", "already been used", "refresh_token_reused")
+	return r, final
+}
+
+// exactReset returns when the last full window resets, or else adds the seconds to a stated minute.
+func exactReset(windows []task.Quota, stated time.Time) time.Time {
+	var last time.Time
+	for _, w := range windows {
+		if (w.Used >= 1 || w.ResetAt.Truncate(time.Minute).Equal(stated)) && w.ResetAt.After(last) {
+			last = w.ResetAt
+		}
+	}
+	if last.Before(stated) {
+		return stated
+	}
+	return last
 }
 
 func codexFailure(message string, now time.Time) task.Ending {
 	lower := strings.ToLower(message)
-	ending := failure(codexOutcome(lower), message, "run `codex login`")
+	ending := failure(outcomeOfMessage(lower), message, "run `codex login`")
 	if ending.Outcome == task.Throttled {
-		ending.ResetAt, ending.RetryAfter = codexResetAt(lower, now), codexRetryAfter(lower)
+		ending.ResetAt, ending.RetryAfter = codexResetAt(lower, now), statedDelay(lower)
 	}
 	return ending
 }
 
-// codexOutcome reads Codex's own error message, as its stream has no error
-// code. The order matters: a 429 can mean no credit, and a broken stream can
-// quote any other cause.
-func codexOutcome(message string) task.Outcome {
-	says := func(phrases ...string) bool {
-		return slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(message, p) })
-	}
-	status := codexStatus.FindStringSubmatch(message)
-	switch {
-	case says("usage limit", "usage_limit"):
-		return task.Throttled
-	case says("quota exceeded", "insufficient_quota", "current quota", "out of credit", "spend cap"):
-		return task.OutOfCredit
-	case says("context window", "context length", "context_length", "ran out of room"):
-		return task.ContextOverflow
-	case status != nil:
-		code, _ := strconv.Atoi(status[1])
-		return outcomeOfStatus(code)
-	case says("rate limit", "rate_limit", "too many requests"):
-		return task.Throttled
-	case says("could not be refreshed", "missing environment variable", "unauthorized", "api key", "sign in again", "not logged in"):
-		return task.AuthFailure
-	case says("at capacity", "high demand", "overloaded", "server error", "unavailable",
-		"stream disconnected", "connection failed", "error sending request", "waiting for network", "timed out"):
-		return task.Outage
-	}
-	return task.Crashed
-}
-
-// codexResetAt reads "try again at [Jan 6th, 2027 ]2:00 PM". The seconds are
-// missing, so it gives the end of that minute. With no date, the day is today.
+// codexResetAt reads "try again at [Jan 6th, 2027 ]2:00 PM". With no date, the day is today.
 func codexResetAt(message string, now time.Time) time.Time {
 	m := codexReset.FindStringSubmatch(message)
 	if m == nil {
@@ -149,24 +145,8 @@ func codexResetAt(message string, now time.Time) time.Time {
 		day = now.UTC().Format("Jan 2 2006")
 	}
 	at, err := time.Parse("Jan 2 2006 3:04pm", day+" "+m[4]+m[5])
-	at = at.Add(time.Minute)
-	if err != nil || !dated && at.Before(now) {
+	if err != nil || !dated && at.Add(time.Minute).Before(now) {
 		return time.Time{}
 	}
 	return at
-}
-
-// codexRetryAfter reads delays such as "1.5s", "6m0s" and "2 days 3 hours".
-func codexRetryAfter(message string) time.Duration {
-	m := codexDelay.FindStringSubmatch(message)
-	if m == nil {
-		return 0
-	}
-	units := map[string]float64{"ms": 0.001, "milli": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
-	var seconds float64
-	for _, amount := range codexAmount.FindAllStringSubmatch(m[1], -1) {
-		n, _ := strconv.ParseFloat(amount[1], 64)
-		seconds += n * units[amount[2]]
-	}
-	return delay(seconds)
 }

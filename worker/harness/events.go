@@ -9,15 +9,14 @@ import (
 // maxEvent bounds memory. Longer lines are tool results, which say nothing about the ending.
 const maxEvent = 4 << 20
 
-// events is a writer that decodes each line as JSON and hands it to on. It
-// skips lines that are not JSON objects.
-type events[E any] struct {
-	on       func(E)
+// lines is a writer that hands each line to on, without the space around it.
+type lines struct {
+	on       func([]byte)
 	line     []byte
 	overlong bool
 }
 
-func (s *events[E]) Write(p []byte) (int, error) {
+func (s *lines) Write(p []byte) (int, error) {
 	for piece := range bytes.Lines(p) {
 		s.overlong = s.overlong || len(s.line)+len(piece) > maxEvent
 		if !s.overlong {
@@ -30,16 +29,25 @@ func (s *events[E]) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (s *events[E]) endLine() {
+func (s *lines) endLine() {
 	line, overlong := bytes.TrimSpace(s.line), s.overlong
 	s.line, s.overlong = s.line[:0], false
-	if overlong || !bytes.HasPrefix(line, []byte("{")) {
-		return
+	if !overlong && len(line) > 0 {
+		s.on(line)
 	}
-	// One name has different types in different events, and the other fields are still good.
-	var event E
-	var mismatch *json.UnmarshalTypeError
-	if err := json.Unmarshal(line, &event); err == nil || errors.As(err, &mismatch) {
-		s.on(event)
-	}
+}
+
+// events decodes each line as JSON and hands it to on. It skips lines that are not JSON objects.
+func events[E any](on func(E)) lines {
+	return lines{on: func(line []byte) {
+		if line[0] != '{' {
+			return
+		}
+		// One name has different types in different events, and the other fields are still good.
+		var event E
+		var mismatch *json.UnmarshalTypeError
+		if err := json.Unmarshal(line, &event); err == nil || errors.As(err, &mismatch) {
+			on(event)
+		}
+	}}
 }

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -14,7 +15,7 @@ import (
 
 func TestEventsSurviveSplitsAndNoise(t *testing.T) {
 	var got []string
-	s := events[codexEvent]{on: func(e codexEvent) { got = append(got, e.Type) }}
+	s := events(func(e codexEvent) { got = append(got, e.Type) })
 	stream := "warning\n{broken\n" + `{"message":7,"type":"a"}` + "\r\n" +
 		`{"type":"huge","message":"` + strings.Repeat("x", 3*maxEvent) + "\"}\n" + `{"type":"b"}`
 	for piece := range slices.Chunk([]byte(stream), 13) {
@@ -53,8 +54,8 @@ func TestCodexVariations(t *testing.T) {
 	}
 	after := func(d time.Duration) task.Ending { return task.Ending{Outcome: task.Throttled, RetryAfter: d} }
 	for message, want := range map[string]task.Ending{
-		"You've hit your usage limit. Try again at 11:59 PM.":                  at(1, 3, 0, 0),
-		"You've hit your usage limit. Try again at Feb 22nd, 2027 12:05 AM.":   at(2, 22, 0, 6),
+		"You've hit your usage limit. Try again at 11:59 PM.":                  at(1, 2, 23, 59),
+		"You've hit your usage limit. Try again at Feb 22nd, 2027 12:05 AM.":   at(2, 22, 0, 5),
 		"You've hit your usage limit. Try again at 9:00 AM.":                   after(0),
 		"You've hit your usage limit. Try again in 2 days 3 hours 1 minute.":   after(51*time.Hour + time.Minute),
 		"Rate limit reached: Limit 401, Used 500. Please try again in 250ms.":  after(250 * time.Millisecond),
@@ -66,7 +67,7 @@ func TestCodexVariations(t *testing.T) {
 		"something new": {Outcome: task.Crashed},
 	} {
 		want.Detail = message
-		if got := codexFailure(message, recordedAt()); got != want {
+		if got := codexFailure(message, recordedAt()); !reflect.DeepEqual(got, want) {
 			t.Errorf("got %+v\nwant %+v", got, want)
 		}
 	}

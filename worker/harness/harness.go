@@ -11,6 +11,7 @@ package harness
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -28,6 +29,8 @@ import (
 const (
 	maxOutput = 128 << 20
 	maxDetail = 2 << 10
+	// loginSettles is the time that the winner of a refresh gets to save the new login.
+	loginSettles = time.Second
 )
 
 // Start runs a command as [sandbox.Run] does. The checkout supplies it, so that it can add confinement.
@@ -54,6 +57,8 @@ type Result struct {
 	task.Ending
 	// Answer is the agent's final message, or for the command harness the tail of its standard output.
 	Answer string
+	// lostLogin is true when another process refreshed a shared login first.
+	lostLogin bool
 }
 
 // cli is one run of one agent CLI. Its standard output is written to it.
@@ -62,54 +67,116 @@ type cli interface {
 	// command gives the arguments, and the variables that reading the output depends on.
 	command(a config.Agent, confined bool) (args, env []string)
 	// result is called once, at the end. When final is false the output reached
-	// no ending, and the outcome is that of any error still being retried.
+	// no ending, and the outcome is that of any error still being retried. A run
+	// that was stopped for any reason has timed out.
 	result(exit sandbox.Exit) (r Result, final bool)
 }
 
-func newCLI(h config.Harness, now func() time.Time) (cli, error) {
-	switch h {
+// talker is a cli that says on standard error why it is waiting.
+type talker interface{ stderr() io.Writer }
+
+// newCLI returns a reader that calls stop when going on would cost money or get nowhere.
+func newCLI(a config.Agent, stop func(), now func() time.Time) (cli, error) {
+	switch a.Harness {
 	case config.Command:
 		return newCommand(), nil
 	case config.Claude:
-		return newClaude(), nil
+		return newClaude(a, stop), nil
 	case config.Codex:
-		return newCodex(now), nil
+		return newCodex(a, stop, now), nil
+	case config.Opencode:
+		return newOpencode(stop), nil
+	case config.Gemini:
+		return newGemini(), nil
 	}
-	return nil, fmt.Errorf("there is no harness %q; set harness to command, claude or codex", h)
+	return nil, fmt.Errorf("there is no harness %q; set harness to one of %s, command", a.Harness, strings.Join(config.BuiltIn(), ", "))
 }
 
-// Run runs the agent once, with the prompt on its standard input. It returns an
-// error only when ctx ended: an agent that cannot start has crashed.
+// ReportsQuota reports whether a harness can tell how much of a plan is used.
+func ReportsQuota(h config.Harness) bool { return h == config.Claude || h == config.Codex }
+
+// Run runs the agent, with the prompt on its standard input. It returns an error
+// only when ctx ended, and with it what the agent had used so far. An agent that
+// cannot start has crashed.
 func Run(ctx context.Context, a config.Agent, s Session) (Result, error) {
 	return run(ctx, a, s, time.Now)
 }
 
 func run(ctx context.Context, a config.Agent, s Session, now func() time.Time) (Result, error) {
-	agent, err := newCLI(a.Harness, now)
+	first, err := runOnce(ctx, a, s, now)
+	if err != nil || !first.lostLogin {
+		return first, err
+	}
+	select {
+	case <-ctx.Done():
+		return first.usage(), ctx.Err()
+	case <-time.After(loginSettles):
+	}
+	r, err := runOnce(ctx, a, s, now)
+	if first.Tokens != nil {
+		r.Tokens = plus(r.Tokens, first.Tokens.Input, first.Tokens.Output)
+	}
+	if r.Quota == nil {
+		r.Quota = first.Quota
+	}
+	return r, err
+}
+
+// usage is the part of a result that holds however the run ended.
+func (r Result) usage() Result {
+	used := task.Ending{Model: r.Model, Tokens: r.Tokens, Quota: r.Quota}
+	if r.Overage {
+		used.Overage, used.ResetAt = true, r.ResetAt
+	}
+	return Result{Ending: used}
+}
+
+func plus(t *task.Tokens, input, output int64) *task.Tokens {
+	t = cmp.Or(t, &task.Tokens{})
+	return &task.Tokens{Input: t.Input + input, Output: t.Output + output}
+}
+
+func runOnce(ctx context.Context, a config.Agent, s Session, now func() time.Time) (Result, error) {
+	running, stop := context.WithCancel(ctx)
+	defer stop()
+	agent, err := newCLI(a, stop, now)
 	if err != nil {
 		return Result{Ending: task.Ending{Outcome: task.Crashed, Detail: err.Error()}}, nil //nolint:nilerr // It is the ending.
 	}
 	args, env := agent.command(a, s.confined())
 	tail := sandbox.NewTail(maxDetail)
 	log := cmp.Or(s.Log, io.Discard)
+	stderr := io.Discard
+	if t, ok := agent.(talker); ok {
+		stderr = t.stderr()
+	}
 	// The log comes last so that its failure cannot keep output from the reader.
-	exit, err := s.Start(ctx, sandbox.Command{
+	cmd := sandbox.Command{
 		Args:      args,
 		Agent:     string(a.Harness),
 		Dir:       s.Dir,
 		Env:       slices.Concat(environment(a, s.Env), env),
 		Stdin:     []byte(s.Prompt),
-		Stdout:    io.MultiWriter(agent, tail, log),
-		Stderr:    io.MultiWriter(tail, log),
+		Stdout:    output{io.MultiWriter(agent, tail, log), agent},
+		Stderr:    io.MultiWriter(stderr, tail, log),
 		Timeout:   s.Timeout,
 		MaxOutput: maxOutput,
-	})
-	if ctx.Err() != nil {
-		return Result{}, ctx.Err()
+	}
+	done := func() {}
+	if !s.confined() {
+		done = FollowHome(cmd)
+	}
+	exit, err := s.Start(running, cmd)
+	done()
+	if running.Err() != nil && errors.Is(err, context.Canceled) {
+		exit, err = sandbox.Exit{TimedOut: true}, nil
 	}
 
 	r, final := agent.result(exit)
+	r.Model = cmp.Or(r.Model, a.Model)
 	switch {
+	case ctx.Err() != nil:
+		return r.usage(), ctx.Err()
 	case err != nil:
 		r.Outcome, r.Detail = task.Crashed, err.Error()
 	case final && (r.Outcome != task.Crashed || r.Detail != ""):
@@ -123,7 +190,6 @@ func run(ctx context.Context, a config.Agent, s Session, now func() time.Time) (
 		r.Outcome, r.Detail = task.Crashed, exitDetail(exit, tail)
 	}
 	r.Detail = plain(r.Detail)
-	r.Model = cmp.Or(r.Model, a.Model)
 	return r, nil
 }
 

@@ -1,43 +1,55 @@
 package harness
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/towpath/towpath/internal/config"
 )
 
-// cliHome is the folder in which a CLI keeps its login, its settings and its sessions.
+// cliHome is a folder in which a CLI keeps its login, its settings or its sessions.
 type cliHome struct {
-	variable, folder, login string
+	// The folder is inside what variable names, which by default is folder in the user's home.
+	variable, folder, inside string
+	// login is a file in the folder. A CLI has at most one.
+	login string
 	// settings are globs of what a run needs from the folder.
 	settings []string
 	// beside is a file that lies next to the folder, unless the variable is set.
 	beside string
 }
 
-func homes() map[config.Harness]cliHome {
-	return map[config.Harness]cliHome{
-		config.Claude: {
+func homes() map[config.Harness][]cliHome {
+	return map[config.Harness][]cliHome{
+		config.Claude: {{
 			variable: "CLAUDE_CONFIG_DIR", folder: ".claude", login: ".credentials.json", beside: ".claude.json",
 			settings: []string{".claude.json", "settings.json", "*.md", "agents", "commands", "hooks", "output-styles", "plugins", "rules", "skills"},
-		},
-		config.Codex: {
+		}},
+		config.Codex: {{
 			variable: "CODEX_HOME", folder: ".codex", login: "auth.json",
 			settings: []string{"*.toml", "*.md", ".env", "hooks.json", "agents", "prompts", "rules", "skills"},
+		}},
+		config.Gemini: {{
+			variable: "GEMINI_CLI_HOME", inside: ".gemini", login: "oauth_creds.json",
+			settings: []string{"settings.json", "google_accounts.json", "gemini-credentials.json", "installation_id", "*.md", ".env", "agents", "commands", "extensions", "policies", "skills"},
+		}},
+		config.Opencode: {
+			{variable: "XDG_CONFIG_HOME", folder: ".config", inside: "opencode", settings: []string{"*"}},
+			{variable: "XDG_STATE_HOME", folder: ".local/state", inside: "opencode", settings: []string{"model.json"}},
+			{variable: "XDG_DATA_HOME", folder: ".local/share", inside: "opencode", login: "auth.json"},
 		},
 	}
+}
+
+// in returns the folder that a CLI with this environment uses.
+func (h cliHome) in(env []string) string {
+	return filepath.Join(cmp.Or(lookup(env, h.variable), filepath.Join(lookup(env, "HOME"), h.folder)), h.inside)
 }
 
 // lookup returns a variable's value in env, where the last entry wins.
@@ -53,14 +65,16 @@ func lookup(env []string, name string) string {
 // Logins returns the paths that hold the logins of agent CLIs, for a user with
 // the given home folder and environment.
 func Logins(home string, env []string) []string {
-	paths := []string{
-		filepath.Join(home, ".gemini"), filepath.Join(home, ".claude.json.backup"),
-		filepath.Join(cmp.Or(lookup(env, "XDG_DATA_HOME"), filepath.Join(home, ".local", "share")), "opencode"),
-	}
-	for _, h := range homes() {
-		paths = append(paths, filepath.Join(home, h.folder), filepath.Join(home, cmp.Or(h.beside, h.folder)))
-		if moved := lookup(env, h.variable); filepath.IsAbs(moved) {
-			paths = append(paths, moved)
+	paths := []string{filepath.Join(home, ".claude.json"), filepath.Join(home, ".claude.json.backup")}
+	for _, folders := range homes() {
+		for _, h := range folders {
+			if h.login == "" {
+				continue
+			}
+			paths = append(paths, filepath.Join(home, h.folder, h.inside))
+			if moved := lookup(env, h.variable); filepath.IsAbs(moved) {
+				paths = append(paths, filepath.Join(moved, h.inside))
+			}
 		}
 	}
 	return paths
@@ -70,17 +84,28 @@ func Logins(home string, env []string) []string {
 // variables that send the CLI there. Of all that the run writes in it, only the
 // login goes back to the user's own. Call done when the run has ended.
 func LendHome(name config.Harness, env []string, dir string) (vars []string, done func() error, err error) {
-	h, ok := homes()[name]
-	if !ok {
-		return nil, func() error { return nil }, nil
-	}
-	own, lent := lookup(env, h.variable), filepath.Join(dir, h.folder)
-	var sources []string
-	if own == "" {
-		own = filepath.Join(lookup(env, "HOME"), h.folder)
-		if h.beside != "" {
-			sources = append(sources, filepath.Join(lookup(env, "HOME"), h.beside))
+	folders := homes()[name]
+	for _, h := range folders {
+		if err := h.furnish(env, filepath.Join(dir, h.folder, h.inside)); err != nil {
+			return nil, nil, err
 		}
+		vars = append(vars, h.variable+"="+filepath.Join(dir, h.folder))
+	}
+	for _, h := range folders {
+		if h.login != "" {
+			done, err = shareLogin(filepath.Join(h.in(env), h.login), dir, filepath.Join(h.folder, h.inside, h.login))
+			return vars, done, err
+		}
+	}
+	return vars, func() error { return nil }, nil
+}
+
+// furnish makes the folder lent, with the user's settings in it.
+func (h cliHome) furnish(env []string, lent string) error {
+	own := h.in(env)
+	var sources []string
+	if h.beside != "" && lookup(env, h.variable) == "" {
+		sources = append(sources, filepath.Join(lookup(env, "HOME"), h.beside))
 	}
 	for _, glob := range h.settings {
 		names, _ := fs.Glob(os.DirFS(own), glob) // the globs are valid
@@ -89,15 +114,27 @@ func LendHome(name config.Harness, env []string, dir string) (vars []string, don
 		}
 	}
 	if err := os.MkdirAll(lent, 0o700); err != nil {
-		return nil, nil, err
+		return err
 	}
 	for _, source := range sources {
 		if err := lend(source, filepath.Join(lent, filepath.Base(source))); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, nil, err
+			return err
 		}
 	}
-	done, err = shareLogin(filepath.Join(own, h.login), dir, filepath.Join(h.folder, h.login))
-	return []string{h.variable + "=" + lent}, done, err
+	if !strings.HasPrefix(h.variable, "XDG_") {
+		return nil
+	}
+	// The agent's tools look in the same place. A link lets them read no more than before.
+	others, _ := os.ReadDir(filepath.Dir(own)) // with no folder, there are none
+	for _, other := range others {
+		if other.Name() == h.inside {
+			continue
+		}
+		if err := os.Symlink(filepath.Join(filepath.Dir(own), other.Name()), filepath.Join(filepath.Dir(lent), other.Name())); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // lend copies a file, which the CLI may then rewrite, or links to a folder, which stays read-only.
@@ -109,97 +146,4 @@ func lend(source, to string) error {
 		return err
 	}
 	return os.WriteFile(to, data, 0o600)
-}
-
-const (
-	syncEvery = 100 * time.Millisecond
-	maxLogin  = 1 << 20
-)
-
-// login is the user's login file and a run's. A refresh token works once, so a
-// refresh on either side must reach the other.
-type login struct {
-	own    string
-	root   *os.Root // keeps the run's links from leading this process elsewhere
-	lent   string
-	agreed []byte
-}
-
-func shareLogin(own, dir, lent string) (done func() error, err error) {
-	own, err = filepath.EvalSymlinks(own)
-	if errors.Is(err, fs.ErrNotExist) {
-		return func() error { return nil }, nil
-	}
-	l := &login{own: own, lent: lent}
-	if l.agreed, err = os.ReadFile(own); err != nil {
-		return nil, err
-	}
-	// A hard link shares at once what is written in place, but cannot cross file systems.
-	if os.Link(own, filepath.Join(dir, lent)) != nil {
-		if err := lend(own, filepath.Join(dir, lent)); err != nil {
-			return nil, err
-		}
-	}
-	if l.root, err = os.OpenRoot(dir); err != nil {
-		return nil, err
-	}
-	stop, last := make(chan struct{}), make(chan error)
-	go func() {
-		for {
-			select {
-			case <-time.After(syncEvery):
-				_ = l.sync() // the last one reports
-			case <-stop:
-				last <- l.sync()
-				return
-			}
-		}
-	}()
-	return func() error { close(stop); return errors.Join(<-last, l.root.Close()) }, nil
-}
-
-// sync carries over a login that either side has replaced. The user's wins a tie.
-func (l *login) sync() error {
-	own, lent := readLogin(os.OpenFile, l.own), readLogin(l.root.OpenFile, l.lent)
-	switch {
-	case own == nil: // logged out, or half written
-	case bytes.Equal(own, lent):
-		l.agreed = own
-	case !bytes.Equal(own, l.agreed):
-		if writeLogin(l.root.OpenFile, l.lent, own) == nil {
-			l.agreed = own
-		}
-	case lent != nil:
-		if err := writeLogin(os.OpenFile, l.own, lent); err != nil {
-			return fmt.Errorf("the refreshed login could not be saved, so log in again: %w", err)
-		}
-		l.agreed = lent
-	}
-	return nil
-}
-
-type opener func(string, int, fs.FileMode) (*os.File, error)
-
-// readLogin returns nil for anything but a file of JSON.
-func readLogin(open opener, name string) []byte {
-	f, err := open(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return nil
-	}
-	defer f.Close()
-	// Reading at an offset fails on a pipe, where it would otherwise wait.
-	if data, err := io.ReadAll(io.NewSectionReader(f, 0, maxLogin)); err == nil && json.Valid(data) {
-		return data
-	}
-	return nil
-}
-
-// writeLogin writes in place, which other runs see through their hard links.
-func writeLogin(open opener, name string, data []byte) error {
-	f, err := open(name, os.O_WRONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return err
-	}
-	_, err = f.WriteAt(data, 0)
-	return errors.Join(err, f.Truncate(int64(len(data))), f.Close())
 }

@@ -34,7 +34,7 @@ func Probe(ctx context.Context, a config.Agent, s Session) error {
 }
 
 func probe(ctx context.Context, a config.Agent, s Session) error {
-	if _, err := newCLI(a.Harness, time.Now); err != nil {
+	if _, err := newCLI(a, func() {}, time.Now); err != nil {
 		return err
 	}
 	if a.Harness != config.Command {

@@ -42,6 +42,7 @@ func TestRecordings(t *testing.T) {
 	for _, row := range rows[1:] {
 		harness, name, exitCode, class, reset, tokens := row[0], row[2], row[3], row[4], row[5], row[6]+" "+row[7]
 		t.Run(harness+"/"+name, func(t *testing.T) {
+			t.Parallel()
 			r := replay(t, harness, name, exitCode)
 			if string(r.Outcome) != class || (r.Detail == "") != (r.Outcome == task.Done) {
 				t.Errorf("ended %s (%q), want %s", r.Outcome, r.Detail, class)
@@ -59,9 +60,6 @@ func TestRecordings(t *testing.T) {
 
 			wantAt, _ := time.Parse(time.RFC3339, reset)
 			wantAfter, _ := time.ParseDuration(reset + "s")
-			if harness == "codex" && !wantAt.IsZero() {
-				wantAt = wantAt.Add(time.Minute) // Codex drops the seconds.
-			}
 			overage := name == "success_paid_overage"
 			if overage {
 				wantAt = time.Date(2027, 1, 2, 15, 0, 0, 0, time.UTC)
@@ -74,7 +72,7 @@ func TestRecordings(t *testing.T) {
 }
 
 func TestRecordedAnswerAndModel(t *testing.T) {
-	for _, harness := range []string{"claude", "codex"} {
+	for _, harness := range config.BuiltIn() {
 		if r := replay(t, harness, "success_no_edit", "0"); r.Answer != "Which file do you mean?" {
 			t.Errorf("%s answered %q", harness, r.Answer)
 		}
@@ -85,7 +83,7 @@ func TestRecordedAnswerAndModel(t *testing.T) {
 }
 
 func TestExitCodeDoesNotDecide(t *testing.T) {
-	for _, harness := range []string{"claude", "codex"} {
+	for _, harness := range config.BuiltIn() {
 		for _, c := range []struct {
 			name, exitCode string
 			want           task.Outcome
