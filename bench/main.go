@@ -19,7 +19,7 @@ import (
 type benchmark func(ctx context.Context, out io.Writer, tiny bool) error
 
 func benchmarks() map[string]benchmark {
-	return map[string]benchmark{"queue": mergeQueue}
+	return map[string]benchmark{"queue": mergeQueue, "pools": drainPools}
 }
 
 func main() {
