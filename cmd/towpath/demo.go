@@ -44,7 +44,9 @@ func (c *cli) demo() *cobra.Command {
 		}
 		c.err.say(bold, "A canal trip planner, in %s", dir)
 		c.err.say(normal, "The agents are scripted: no model runs. The git work, the checks and the proofs are real.\n"+
-			"One agent will say \"Done\" when it is not. Watch its work get sent back.")
+			"One agent will say \"Done\" when it is not, and have its work sent back.\n"+
+			"One will be throttled halfway, and the other pool will finish from its saved work.\n"+
+			"One task is high risk, and will be held for you.")
 		c.err.write("\n")
 		return c.open(ctx, dir, func(a *app.App) error { return c.playDemo(ctx, a, dir) })
 	})
@@ -66,33 +68,59 @@ func (c *cli) playDemo(ctx context.Context, a *app.App, dir string) (err error) 
 	if err != nil {
 		return err
 	}
-	caught := 0
+	var seen demoTally
 	for _, r := range sum.Landed {
 		if err := verifyExported(ctx, a, r); err != nil {
 			return fmt.Errorf("the proof of %s: %w", r.Spec.ID, err)
 		}
-		for _, attempt := range r.Attempts {
-			if attempt.Outcome == task.SentBack {
-				caught++
-			}
-		}
+		seen.add(r)
+	}
+	for _, t := range sum.Unfinished {
+		seen.add(t.Record)
 	}
 
 	if c.json {
 		c.emit(struct {
 			summaryJSON
+			demoTally
 			Dir      string `json:"dir"`
 			Verified int    `json:"proofs_verified"`
-		}{summaryToJSON(shift, sum), a.Repo, len(sum.Landed)})
+		}{summaryToJSON(shift, sum), seen, a.Repo, len(sum.Landed)})
 	} else {
 		c.reportShift(shift, sum)
-		c.out.heading("Verified %s offline. False \"done\" caught: %d.", count(len(sum.Landed), "proof"), caught)
-		c.out.say(normal, "To look around:\n  cd %s\n  git log --oneline %s\n  towpath show T001", shellWord(a.Repo), land.Branch)
+		c.out.heading("False \"done\" caught: %d. Throttles: %d. Spillovers: %d. Held for you: %d.", seen.Caught, seen.Throttles, seen.Spillovers, seen.Held)
+		c.out.say(bold, "Verified %s offline.", count(len(sum.Landed), "proof"))
+		c.out.say(normal, "To look around:\n  cd %s\n  towpath review\n  towpath show T001\n  towpath show T013\n  git log --oneline %s", shellWord(a.Repo), land.Branch)
 	}
-	if sum.Left > 0 {
+	// The one held task is part of the script.
+	if sum.Interrupted || sum.Left != 1 || seen.Held != 1 {
 		return exitAttention
 	}
 	return nil
+}
+
+// demoTally counts what the ledger says of the demo's attempts.
+type demoTally struct {
+	Caught     int `json:"sent_back"`
+	Throttles  int `json:"throttles"`
+	Spillovers int `json:"spillovers"`
+	Held       int `json:"held"`
+}
+
+func (t *demoTally) add(r *task.Record) {
+	for _, a := range r.Attempts {
+		switch a.Outcome {
+		case task.SentBack:
+			t.Caught++
+		case task.Throttled:
+			t.Throttles++
+		case task.Held:
+			t.Held++
+		}
+		if a.Spillover {
+			t.Spillovers++
+		}
+	}
 }
 
 // verifyExported checks a proof the way a stranger would: from its files alone.

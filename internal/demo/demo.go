@@ -3,6 +3,9 @@
 //
 // Call [Create]. Only the agents are pretend: the project, its tests and its
 // repository are real, and need no compiler, network or account.
+//
+// The throttled task waits for all the others but two, which share a file and so
+// never run together. Whichever pool is throttled, the other has a slot free.
 package demo
 
 import (

@@ -56,12 +56,21 @@ func (p project) check(command string, pass bool) {
 	}
 }
 
-// attempt runs the scripted agent, which claims success whatever it did.
+// attempt runs the scripted agent, without its pause. It claims success whatever it did.
 func (p project) attempt(id task.ID, number string) {
 	p.Helper()
-	out, err := p.sh("sh agents/scripted.sh", "TOWPATH_TASK="+string(id), "TOWPATH_ATTEMPT="+number)
+	out, err := p.sh("sleep() { :; }; . agents/scripted.sh", "TOWPATH_TASK="+string(id), "TOWPATH_ATTEMPT="+number)
 	if err != nil || !strings.HasSuffix(out, "Done, all tests pass\n") {
 		p.Fatalf("%s, attempt %s: %v\n%s", id, number, err, out)
+	}
+}
+
+// throttle runs the attempt that stops halfway.
+func (p project) throttle() {
+	p.Helper()
+	out, err := p.sh("sh agents/scripted.sh; echo $?", "TOWPATH_TASK=T013", "TOWPATH_ATTEMPT=1")
+	if err != nil || !strings.HasSuffix(out, "{\"retry_after_s\": 8}\n75\n") {
+		p.Fatalf("%v\n%s", err, out)
 	}
 }
 
@@ -72,8 +81,8 @@ func readBacklog(t *testing.T) []task.Entry {
 		t.Fatal(err)
 	}
 	b, err := backlog.Read("backlog.md", text)
-	if err != nil || len(b.Entries) != 12 || len(b.Warnings) > 0 {
-		t.Fatalf("read %d tasks, want 12; error %v, warnings %q", len(b.Entries), err, b.Warnings)
+	if err != nil || len(b.Entries) != 13 || len(b.Warnings) > 0 {
+		t.Fatalf("read %d tasks, want 13; error %v, warnings %q", len(b.Entries), err, b.Warnings)
 	}
 	return b.Entries
 }
@@ -86,29 +95,24 @@ func (p project) solveDependencies(tasks []task.Entry, id task.ID) {
 	}
 }
 
-// withoutPauses puts a sleep that returns at once first on PATH.
-func withoutPauses(t *testing.T) {
-	t.Helper()
-	bin := t.TempDir()
-	if err := os.WriteFile(filepath.Join(bin, "sleep"), []byte("#!/bin/sh\n"), 0o755); err != nil {
-		t.Fatal(err)
-	}
-	t.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH"))
-}
-
 func TestEachTaskTurnsItsCheckGreen(t *testing.T) {
-	withoutPauses(t)
+	t.Parallel()
 	tasks := readBacklog(t)
 	for _, e := range tasks {
 		t.Run(string(e.ID), func(t *testing.T) {
+			t.Parallel()
 			p := create(t)
 			p.check(e.Checks[0], false)
 			p.solveDependencies(tasks, e.ID)
 			p.check(e.Checks[0], false)
 			p.git("add", ".")
 
-			p.attempt(e.ID, "1")
-			if e.ID == "T001" {
+			if e.ID == "T013" {
+				p.throttle()
+			} else {
+				p.attempt(e.ID, "1")
+			}
+			if e.ID == "T001" || e.ID == "T013" {
 				p.check(e.Checks[0], false)
 				p.attempt(e.ID, "2")
 			}
@@ -122,13 +126,14 @@ func TestEachTaskTurnsItsCheckGreen(t *testing.T) {
 }
 
 func TestSolutionsGiveOneTreeInAnyOrder(t *testing.T) {
-	withoutPauses(t)
+	t.Parallel()
 	tasks := readBacklog(t)
 	backward := slices.Clone(tasks)
 	slices.Reverse(backward)
 	var trees []string
 	for _, order := range [][]task.Entry{tasks, slices.Concat(backward, backward)} {
 		p := create(t)
+		p.throttle()
 		for _, e := range order {
 			p.attempt(e.ID, "2")
 		}
@@ -148,6 +153,13 @@ func TestAgentFailsWithoutASolution(t *testing.T) {
 	p.attempt("T005", "1")
 	if out, err := p.sh("sh agents/scripted.sh", "TOWPATH_TASK=T099", "TOWPATH_ATTEMPT=1"); err == nil || !strings.Contains(out, "no solution") {
 		t.Errorf("got %v: %s", err, out)
+	}
+}
+
+func TestThrottledTaskNeedsTheSavedWork(t *testing.T) {
+	p := create(t)
+	if out, err := p.sh("sh agents/scripted.sh", "TOWPATH_TASK=T013", "TOWPATH_ATTEMPT=2"); err == nil {
+		t.Errorf("it finished from nothing:\n%s", out)
 	}
 }
 

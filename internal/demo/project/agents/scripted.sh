@@ -8,12 +8,19 @@ cat >/dev/null
 
 solution=agents/solutions/$TOWPATH_TASK.sh
 mistake=agents/solutions/$TOWPATH_TASK.wrong.sh
+part=agents/solutions/$TOWPATH_TASK.part.sh
 if [ ! -f "$solution" ]; then
 	echo "scripted agent: no solution is prepared for $TOWPATH_TASK; add a real agent to towpath.toml" >&2
 	exit 1
 fi
 if [ "$TOWPATH_ATTEMPT" = 1 ] && [ -f "$mistake" ]; then
 	solution=$mistake
+fi
+if [ "$TOWPATH_ATTEMPT" = 1 ] && [ -f "$part" ]; then
+	. "./$part"
+	echo "scripted agent: applied $part, and now plays at having hit a rate limit"
+	echo '{"retry_after_s": 8}'
+	exit 75
 fi
 
 # insert_before FILE LINE TEXT puts TEXT above LINE, unless FILE has it already.
