@@ -62,7 +62,7 @@ func (c *Coordinator) configure(ctx context.Context, o core.Origin, q api.Config
 	return api.Standing{Behind: course.Merge != ""}, err
 }
 
-func (c *Coordinator) importBacklog(_ context.Context, o core.Origin, q api.ImportRequest) (api.ImportReply, error) {
+func (c *Coordinator) importBacklog(ctx context.Context, o core.Origin, q api.ImportRequest) (api.ImportReply, error) {
 	text, err := c.spool.open(q.Text)
 	if err != nil {
 		return api.ImportReply{}, err
@@ -81,11 +81,21 @@ func (c *Coordinator) importBacklog(_ context.Context, o core.Origin, q api.Impo
 			e.Checks = q.Checks
 		}
 	}
+	var base string
+	if _, line, err := c.rules(); err != nil {
+		return api.ImportReply{}, err
+	} else if line.Branch == "" {
+		if base, err = c.mirror.FirstBase(ctx); err != nil {
+			return api.ImportReply{}, err
+		}
+	}
 	sum := new(core.Imported)
 	events, err := c.writer.do(o, func(s *core.State) (err error) {
 		*sum, err = s.Import(q.Source, read.Entries, q.DryRun)
 		if err == nil && !q.DryRun {
-			s.Configure(q.Settings.Policy, q.Settings.Runners)
+			if s.Configure(q.Settings.Policy, q.Settings.Runners); s.Line().Branch == "" {
+				s.Rebase(base, "", "")
+			}
 		}
 		return err
 	})

@@ -36,7 +36,7 @@ func (c *Coordinator) fetch(ctx context.Context, _ core.Origin, q api.FetchReque
 	if !git.Valid(q.Want) {
 		return api.Blob{}, task.Refuse(task.BadInput, "%q is not the name of a commit", q.Want)
 	}
-	haves, err := c.mirror.Present(ctx, q.Haves...)
+	haves, err := c.mirror.Known(ctx, q.Haves)
 	if err != nil {
 		return api.Blob{}, err
 	}

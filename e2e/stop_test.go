@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"os"
 	"strconv"
 	"syscall"
 	"testing"
@@ -90,4 +91,13 @@ if [ "$TOWPATH_TASK" = T3 ]; then touch "$SIGNALS/working"; await go; fi
 			}
 		})
 	}
+}
+
+func TestARunUnderNohupOutlivesItsTerminal(t *testing.T) {
+	p := newProject(t)
+	p.plan(settings{agent: `touch "$SIGNALS/started"; await hung-up; ` + solve}, simple("T1")...)
+	p.output("sh", "-ec", `nohup "$0" run backlog.md >/dev/null 2>&1 &
+until [ -e "$1/started" ]; do kill -0 $!; sleep 0.05; done
+kill -HUP $!; sleep 0.2; touch "$1/hung-up"; wait $!`, os.Getenv(binaryVariable), p.signals)
+	equal(t, "attempts", p.show("T1").outcomes(), "landed")
 }

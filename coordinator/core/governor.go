@@ -77,7 +77,7 @@ func (s *State) barred(r *Runner) (why string, until time.Time) {
 		return "landing has stopped: " + cause, time.Time{}
 	}
 	if held, limit := s.project.Counts[task.Review], s.project.Policy.ReviewCap; limit > 0 && held >= limit {
-		return fmt.Sprintf("the review cap is reached: %d tasks wait in review; `towpath review` shows what to look at first", held), time.Time{}
+		return fmt.Sprintf("the review cap of %d is reached; `towpath review` shows what to look at first", limit), time.Time{}
 	}
 	if p := s.suspension(r); p != nil {
 		return p.String(), time.Time{}

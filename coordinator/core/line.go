@@ -74,8 +74,10 @@ type Based struct {
 }
 
 // Kind implements [Body].
-func (*Based) Kind() Kind       { return "based" }
-func (b *Based) String() string { return fmt.Sprintf("on %s at %s", b.Branch, b.Base.Short()) }
+func (*Based) Kind() Kind { return "based" }
+func (b *Based) String() string {
+	return strings.TrimSpace(fmt.Sprintf("on %s %s", b.Branch, b.Base.Short()))
+}
 
 func (b *Based) apply(s *State, e Event) {
 	l := &s.project.Line

@@ -56,7 +56,7 @@ func (s *State) Report(id task.ID, fence task.Fence, account task.Account, work 
 		s.emit(id, &Submitted{Fence: fence, Account: account, Work: work, Findings: found})
 	case err == nil:
 		s.emit(id, &Ended{Fence: fence, Account: account, Work: work, Findings: found})
-	case a.Outcome == task.Expired || a.ByHand() && (a.Outcome == task.SentBack || a.Outcome == task.Rejected):
+	case a.Outcome == task.Expired || a.ByHand() && (a.Outcome == task.SentBack || a.Outcome == task.Rejected || a.Outcome == task.Released && work != ""):
 		s.emit(id, &Late{Fence: fence, Work: work, Tokens: account.Tokens, Quota: account.Quota})
 	default:
 		return err

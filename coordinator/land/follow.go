@@ -23,6 +23,19 @@ type Course struct {
 	Merge task.GitID
 }
 
+// FirstBase returns the branch to take as the base on first use, or "" if that
+// must wait until work starts.
+func (m *Mirror) FirstBase(ctx context.Context) (string, error) {
+	branch, err := m.checkedOut(ctx)
+	if err != nil || branch == "" || branch == Branch {
+		return "", err
+	}
+	if head, err := m.user.Resolve(ctx, "refs/heads/"+branch); err != nil || head == "" {
+		return "", err // a branch with no commit may yet be renamed
+	}
+	return branch, nil
+}
+
 // Follow copies the base branch into the mirror and works out the line's
 // course. An empty branch means the one in use, or at first the one checked out.
 func (m *Mirror) Follow(ctx context.Context, branch string, line core.Line) (Course, error) {
@@ -59,15 +72,31 @@ func (m *Mirror) Follow(ctx context.Context, branch string, line core.Line) (Cou
 	return c, err
 }
 
+// checkedOut returns the branch that the user is on, or "" if none is. It
+// refuses a repository that towpath cannot work in.
+func (m *Mirror) checkedOut(ctx context.Context) (string, error) {
+	if shallow, err := m.user.Run(ctx, "rev-parse", "--is-shallow-repository"); err != nil {
+		return "", err
+	} else if shallow == "true" {
+		return "", task.Refuse(task.BadInput, "this is a shallow clone, and merging needs the history; type `git fetch --unshallow`")
+	}
+	name, err := m.user.Run(ctx, "symbolic-ref", "-q", "HEAD")
+	if git.Exited(err, 1) {
+		return "", nil
+	}
+	return strings.TrimPrefix(name, "refs/heads/"), err
+}
+
 func (m *Mirror) findBase(ctx context.Context, c *Course) (task.GitID, error) {
-	if c.Branch == "" {
-		name, err := m.user.Run(ctx, "symbolic-ref", "-q", "HEAD")
-		if git.Exited(err, 1) {
-			return "", task.Refuse(task.BadInput, "no branch is checked out; switch to one, or set `base` in towpath.toml")
-		} else if err != nil {
+	if c.Tip == "" {
+		current, err := m.checkedOut(ctx)
+		if err != nil {
 			return "", err
 		}
-		c.Branch = strings.TrimPrefix(name, "refs/heads/")
+		c.Branch = cmp.Or(c.Branch, current)
+	}
+	if c.Branch == "" {
+		return "", task.Refuse(task.BadInput, "no branch is checked out; switch to one, or set `base` in towpath.toml")
 	}
 	if c.Branch == Branch {
 		return "", task.Refuse(task.BadInput, "%s cannot be its own base; switch to another branch, or set `base` in towpath.toml", Branch)
@@ -81,11 +110,6 @@ func (m *Mirror) findBase(ctx context.Context, c *Course) (task.GitID, error) {
 }
 
 func (m *Mirror) fetch(ctx context.Context, head task.GitID, line core.Line) error {
-	if shallow, err := m.user.Run(ctx, "rev-parse", "--is-shallow-repository"); err != nil {
-		return err
-	} else if shallow == "true" {
-		return task.Refuse(task.BadInput, "this is a shallow clone, and merging needs the history; type `git fetch --unshallow`")
-	}
 	if err := git.Init(m.Dir, head); err != nil {
 		return err
 	}

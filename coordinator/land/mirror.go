@@ -10,6 +10,7 @@ package land
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/towpath/towpath/internal/git"
@@ -75,4 +76,16 @@ func (m *Mirror) Snapshot(ctx context.Context, commit task.GitID) (Snapshot, err
 		return Snapshot{}, err
 	}
 	return m.remember(Snapshot{commit, tree}), nil
+}
+
+// Known returns those of the commits that the mirror has. It seldom needs git,
+// since they tend to be ones that it has just made.
+func (m *Mirror) Known(ctx context.Context, commits []task.GitID) ([]task.GitID, error) {
+	m.mu.Lock()
+	unsure := slices.ContainsFunc(commits, func(id task.GitID) bool { return m.trees[id] == "" })
+	m.mu.Unlock()
+	if unsure {
+		return m.Present(ctx, commits...)
+	}
+	return commits, nil
 }

@@ -66,7 +66,9 @@ func (a *App) claimed(ctx context.Context, id task.ID) (task.Attempt, *checkout.
 		if !attempt.ByHand() || attempt.Runner != a.Actor {
 			continue
 		}
-		found, err := a.yard.Tenanted(func(t *checkout.Tenant) bool { return t.Fence == attempt.Fence })
+		found, err := a.yard.Tenanted(func(t *checkout.Tenant) bool {
+			return t.Hold == api.Hold{Task: id, Fence: attempt.Fence} && t.Holder == a.operator().Identity() && t.Base == attempt.Base
+		})
 		if len(found) == 0 {
 			return attempt, nil, err
 		}

@@ -51,6 +51,10 @@ func NewYard(dir string, bounds Bounds) *Yard {
 // Acquire takes the free slot with the lowest number.
 func (y *Yard) Acquire() (*Checkout, error) {
 	for n := 1; ; n++ {
+		// Locking a claim's slot, however briefly, would keep its own commands out.
+		if _, err := os.Stat(filepath.Join(y.dir, strconv.Itoa(n), tenantFile)); err == nil {
+			continue
+		}
 		c, err := y.take(n)
 		if err != nil {
 			return nil, err
