@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	fiveHours = 5 * time.Hour
-	week      = 7 * 24 * time.Hour
+	shortWindow = 5 * time.Hour
+	week        = 7 * 24 * time.Hour
 	// verifying is the time from a submission to its landing.
 	verifying = 2 * time.Minute
 	// lostWork is how much of a throttled attempt has to be done again.
@@ -65,7 +65,7 @@ func (s shape) generate(seed uint64, tasks int) workload {
 	r := rand.New(rand.NewPCG(seed, 0))
 	windows := func(short, weekly float64) []window {
 		return []window{
-			{fiveHours, time.Duration(r.IntN(5*60)) * time.Minute, short},
+			{shortWindow, time.Duration(r.IntN(5*60)) * time.Minute, short},
 			{week, time.Duration(r.IntN(7*24)) * time.Hour, weekly},
 		}
 	}
@@ -120,7 +120,7 @@ func drainPools(ctx context.Context, out io.Writer, tiny bool) error {
 			x, y := a.took.Hours()/bound, b.took.Hours()/bound
 			ours, theirs = append(ours, x), append(theirs, y)
 			fmt.Fprintf(out, "%4d  %5.1f h  %5.1f h %.3f×  %5.1f h %.3f×  %8d, %-16d  %6d\n", seed, bound,
-				a.took.Hours(), x, b.took.Hours(), y, a.throttles[fiveHours], a.throttles[week], b.throttles[fiveHours]+b.throttles[week])
+				a.took.Hours(), x, b.took.Hours(), y, a.throttles[shortWindow], a.throttles[week], b.throttles[shortWindow]+b.throttles[week])
 		}
 		fmt.Fprintf(out, "towpath  %s\nFIFO     %s\n\n", overall(ours), overall(theirs))
 	}

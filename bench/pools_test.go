@@ -23,7 +23,7 @@ func hourJob(blast task.Score, burn float64, after ...int) job {
 
 func TestBoundAndSimulationOnWorkedCases(t *testing.T) {
 	const h, m = time.Hour, time.Minute
-	ample, high := window{fiveHours, 0, 1000}, hourJob(3, 1)
+	ample, high := window{shortWindow, 0, 1000}, hourJob(3, 1)
 	for name, c := range map[string]struct {
 		plan        plan
 		jobs        []job
@@ -32,9 +32,9 @@ func TestBoundAndSimulationOnWorkedCases(t *testing.T) {
 		"a chain":                    {frontierPlan(2, ample), []job{high, hourJob(3, 1, 0)}, 2*h + verifying, 2*h + verifying},
 		"high risk is not for local": {frontierPlan(1, ample), []job{high, high, high}, 3 * h, 3 * h},
 		"low risk is shared":         {frontierPlan(1, ample), []job{hourJob(1, 1), hourJob(1, 1), high, high}, 2 * h, 2 * h},
-		"the 5-hour window":          {frontierPlan(1, window{fiveHours, h, 40}), []job{high}, 4 * h, 4*h + 20*m + lostWork},
+		"the 5-hour window":          {frontierPlan(1, window{shortWindow, h, 40}), []job{high}, 4 * h, 4*h + 20*m + lostWork},
 		"the weekly window":          {frontierPlan(1, ample, window{week, week - 24*h, 40}), []job{high}, 24 * h, 24*h + 20*m + lostWork},
-		"local spares the quota":     {frontierPlan(1, window{fiveHours, 0, 60}), []job{hourJob(1, 1), hourJob(1, 9)}, h, h},
+		"local spares the quota":     {frontierPlan(1, window{shortWindow, 0, 60}), []job{hourJob(1, 1), hourJob(1, 9)}, h, h},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := workload{c.jobs, []plan{c.plan, localPlan()}}
