@@ -141,7 +141,7 @@ func runOnce(ctx context.Context, a config.Agent, s Session, now func() time.Tim
 	defer stop()
 	agent, err := newCLI(a, stop, now)
 	if err != nil {
-		return Result{Ending: task.Ending{Outcome: task.Crashed, Detail: err.Error()}}, nil //nolint:nilerr // It is the ending.
+		return Result{Ending: task.Ending{Outcome: task.Crashed, Detail: err.Error()}}, nil
 	}
 	args, env := agent.command(a, s.confined())
 	tail := sandbox.NewTail(maxDetail)

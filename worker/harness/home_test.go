@@ -43,3 +43,35 @@ func TestWhatBecomesOfALentLogin(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyTheLoginLeavesALentHome(t *testing.T) {
+	for h, c := range map[config.Harness]struct{ login, settings, run string }{
+		config.Gemini: {".gemini/oauth_creds.json", ".gemini/settings.json",
+			`cd "$GEMINI_CLI_HOME/.gemini"; grep -q 1 settings.json; printf 2 | tee settings.json > new; mv new oauth_creds.json`},
+		config.Opencode: {".local/share/opencode/auth.json", ".config/opencode/opencode.json",
+			`cd "$XDG_CONFIG_HOME/opencode"; test -d ../git; grep -q 1 opencode.json; printf 2 | tee opencode.json > "$XDG_DATA_HOME/opencode/auth.json"`},
+	} {
+		home := t.TempDir()
+		sh := func(script string, env ...string) string {
+			cmd := exec.CommandContext(t.Context(), "sh", "-ec", script, "sh", c.login, c.settings)
+			cmd.Dir, cmd.Env = home, append(os.Environ(), env...)
+			out, err := cmd.CombinedOutput()
+			if err != nil {
+				t.Fatalf("%s: %v: %s", script, err, out)
+			}
+			return string(out)
+		}
+		sh(`mkdir -p .config/git; for f; do mkdir -p "${f%/*}"; printf 1 > "$f"; done`)
+		vars, done, err := LendHome(h, []string{"HOME=" + home}, t.TempDir())
+		if err != nil {
+			t.Fatal(err)
+		}
+		sh(c.run, vars...)
+		if err := done(); err != nil {
+			t.Error(err)
+		}
+		if got := sh(`cat "$@"`); got != "21" {
+			t.Errorf("%s: the user's login and settings are %q, want 21", h, got)
+		}
+	}
+}
