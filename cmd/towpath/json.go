@@ -80,3 +80,12 @@ func findingNames(findings []task.Finding) []task.FindingName {
 	}
 	return names
 }
+
+// result prints d with --json, and otherwise a line.
+func (c *cli) result(d document, s style, format string, args ...any) {
+	if c.json {
+		c.emit(d)
+	} else {
+		c.out.say(s, format, args...)
+	}
+}

@@ -34,18 +34,14 @@ func (c *cli) proofExport() *cobra.Command {
 		if err == nil {
 			err = export.Write(out)
 		}
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
-		case c.json:
-			c.emit(struct {
-				schema
-				ID  task.ID `json:"id"`
-				Dir string  `json:"dir"`
-			}{ID: id, Dir: out})
-		default:
-			c.out.say(normal, "wrote the proof of %s to %s", id, out)
 		}
+		c.result(struct {
+			schema
+			ID  task.ID `json:"id"`
+			Dir string  `json:"dir"`
+		}{ID: id, Dir: out}, normal, "wrote the proof of %s to %s", id, out)
 		return nil
 	}, task.Landed)
 }
@@ -100,17 +96,13 @@ func (c *cli) proofKey() *cobra.Command {
 	cmd := &cobra.Command{Use: "key", Short: "Print the public key that verifies this project's proofs", Example: "  towpath proof key > coordinator.pub", Args: cobra.NoArgs}
 	cmd.RunE = c.inProject(func(_ context.Context, a *app.App, _ []string) error {
 		keys, err := a.State.Keys()
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
-		case c.json:
-			c.emit(struct {
-				schema
-				Key string `json:"key"`
-			}{Key: string(keys.PublicKey())})
-		default:
-			c.out.say(normal, "%s", keys.PublicKey())
 		}
+		c.result(struct {
+			schema
+			Key string `json:"key"`
+		}{Key: string(keys.PublicKey())}, normal, "%s", keys.PublicKey())
 		return nil
 	})
 	return cmd

@@ -22,13 +22,9 @@ func (c *cli) release() *cobra.Command {
 // reportTask says what was done to a task, and the state that it is now in.
 func (c *cli) reportTask(ctx context.Context, a *app.App, id task.ID, done string) error {
 	t, err := a.Task(ctx, id)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case c.json:
-		c.emit(showJSON{Task: detailToJSON(t)})
-	default:
-		c.out.say(normal, "%s %s; it is now %s", done, id, t.State)
 	}
+	c.result(showJSON{Task: detailToJSON(t)}, normal, "%s %s; it is now %s", done, id, t.State)
 	return nil
 }
