@@ -68,7 +68,7 @@ func (c *cli) init() *cobra.Command {
 		}
 		next := "towpath run " + backlog + " --dry-run"
 		if len(agents) == 0 {
-			c.err.say(yellow, "no agent is set up: install Claude Code or Codex, or add your own under [agents] in %s", config.FileName)
+			c.err.say(yellow, "no agent is set up: install one of %s, or add your own under [agents] in %s", join(config.BuiltIn()), config.FileName)
 			next = "towpath import " + backlog
 		}
 		if c.json {

@@ -3,6 +3,7 @@ package core
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/towpath/towpath/internal/task"
@@ -62,7 +63,10 @@ func (s *State) heed(a *task.Attempt, end task.Ending) {
 	if p == nil {
 		return
 	}
-	pause := Paused{Pool: p.Name, Setbacks: p.Setbacks, Cause: (&Ended{Account: task.Account{Ending: end}}).String()}
+	pause := Paused{Pool: p.Name, Setbacks: p.Setbacks, Cause: string(end.Outcome)}
+	if end.Detail != "" { // all of it, since its last line says what to run
+		pause.Cause += " (" + strings.Join(strings.Fields(end.Detail), " ") + ")"
+	}
 	if a.Fence > p.Fence || p.Setbacks == 0 {
 		pause.Setbacks++
 	}
@@ -84,8 +88,8 @@ func (s *State) heed(a *task.Attempt, end task.Ending) {
 	if pause.Stopped = pause.Stopped || p.Stopped; !pause.Stopped {
 		backoff := min(firstBackoff<<min(pause.Setbacks-1, 10), lastBackoff)
 		pause.Until = s.origin.At.Add(cmp.Or(min(max(end.RetryAfter, 0), 8*24*time.Hour), backoff))
-		if end.ResetAt.After(s.origin.At) {
-			pause.Until = end.ResetAt.UTC()
+		if reset := end.ResetAt.Add(end.ResetSlack); reset.After(s.origin.At) {
+			pause.Until = reset.UTC()
 		}
 	}
 	if p.PausedUntil.After(pause.Until) {

@@ -46,6 +46,8 @@ type Ending struct {
 	// delay stays a delay because only the coordinator's clock counts.
 	ResetAt    time.Time     `json:"reset_at,omitzero"`
 	RetryAfter time.Duration `json:"retry_after,omitempty"`
+	// ResetSlack is how much later than ResetAt the reset may be, where that was rounded down.
+	ResetSlack time.Duration `json:"reset_slack,omitempty"`
 
 	// Overage is true when the provider has begun to charge beyond the plan.
 	Overage bool `json:"overage,omitempty"`

@@ -105,14 +105,15 @@ func (c *codex) result(sandbox.Exit) (r Result, final bool) {
 	}
 	r.Tokens, r.Quota, r.Overage = cmp.Or(r.Tokens, c.rollout.tokens), shortestFirst(c.rollout.windows), c.rollout.overage
 	if r.Overage || r.Outcome == task.Throttled {
-		r.ResetAt = exactReset(r.Quota, r.ResetAt)
+		r.ResetAt, r.ResetSlack = exactReset(r.Quota, r.ResetAt)
 	}
 	r.lostLogin = r.Outcome == task.AuthFailure && says(strings.ToLower(r.Detail), "already used", "already been used", "refresh_token_reused")
 	return r, final
 }
 
-// exactReset returns when the last full window resets, or else adds the seconds to a stated minute.
-func exactReset(windows []task.Quota, stated time.Time) time.Time {
+// exactReset returns when the last full window resets, or the seconds within a
+// stated minute. If the windows do not tell, the rest of that minute is slack.
+func exactReset(windows []task.Quota, stated time.Time) (at time.Time, slack time.Duration) {
 	var last time.Time
 	for _, w := range windows {
 		if (w.Used >= 1 || w.ResetAt.Truncate(time.Minute).Equal(stated)) && w.ResetAt.After(last) {
@@ -120,9 +121,9 @@ func exactReset(windows []task.Quota, stated time.Time) time.Time {
 		}
 	}
 	if last.Before(stated) {
-		return stated
+		return stated, time.Minute
 	}
-	return last
+	return last, 0
 }
 
 func codexFailure(message string, now time.Time) task.Ending {
