@@ -11,7 +11,9 @@ package coordinator
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"net/netip"
+	"os"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
@@ -77,6 +79,7 @@ type Coordinator struct {
 func Start(ctx context.Context, o Options) (*Coordinator, error) {
 	c := &Coordinator{dir: o.Dir, mirror: land.NewMirror(o.Dir.Mirror(), o.Repo), keys: sync.OnceValues(o.Dir.Keys)}
 	c.ctx, c.stop = context.WithCancel(context.WithoutCancel(ctx))
+	clearLocks(o.Dir.Mirror())
 	var err error
 	if c.spool, err = openSpool(filepath.Join(string(o.Dir), "spool"), o.Repo); err != nil {
 		return nil, err
@@ -99,6 +102,20 @@ func Start(ctx context.Context, o Options) (*Coordinator, error) {
 	}
 	c.spawn(func() { c.queue.run(c.ctx) })
 	return c, nil
+}
+
+// clearLocks removes the lock files that a killed git left in the mirror, which
+// only the holder of the state lock writes. Git names any that stays.
+func clearLocks(mirror string) {
+	_ = filepath.WalkDir(mirror, func(path string, _ fs.DirEntry, _ error) error {
+		switch {
+		case path == filepath.Join(mirror, "objects"), path == filepath.Join(mirror, land.WorkRef("")):
+			return fs.SkipDir // these are large, and no name in them is written twice
+		case filepath.Ext(path) == ".lock":
+			_ = os.Remove(path)
+		}
+		return nil
+	})
 }
 
 // Broken is closed if the ledger can no longer be written. Close says why.

@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"strings"
+	"syscall"
 
 	"github.com/towpath/towpath/internal/api"
 	"github.com/towpath/towpath/internal/task"
@@ -21,6 +24,12 @@ type Attempt struct {
 
 func stopped() task.Ending {
 	return task.Ending{Outcome: task.Released, Detail: "the runner was stopped"}
+}
+
+// diskFull reports whether a failure is the machine's and not the attempt's. It
+// reads the text, because the error may have come through git and the bus.
+func diskFull(failure string) bool {
+	return strings.Contains(strings.ToLower(failure), syscall.ENOSPC.Error())
 }
 
 // begin makes a checkout ready for a job. If that fails, the attempt that it
@@ -88,6 +97,9 @@ func (w *Worker) report(ctx context.Context, a *Attempt, want *api.Want) (api.Pu
 		defer a.stopBeating()
 	}
 	reply, err := w.send(ctx, a, want)
+	if err != nil && diskFull(err.Error()) {
+		return reply, fmt.Errorf("%w\nthe work on %s stays in %s; free some space, then type `towpath run`", err, a.Task, a.Checkout.Dir)
+	}
 	if err != nil && ctx.Err() == nil && !task.Refused(err, task.LeaseLost) {
 		reply, err = w.reportUnsaved(ctx, a, want, err)
 	}
@@ -102,7 +114,7 @@ func (w *Worker) report(ctx context.Context, a *Attempt, want *api.Want) (api.Pu
 			w.Log.Warn(fmt.Sprintf("%s: a credential may remain in %s: %v", a.Task, a.Checkout.Dir, err))
 		}
 	}
-	return reply, a.Checkout.Vacate()
+	return reply, errors.Join(os.RemoveAll(draftPath(a.Checkout)), a.Checkout.Vacate())
 }
 
 // reportUnsaved ends an attempt whose work the coordinator would not or could
@@ -117,23 +129,18 @@ func (w *Worker) reportUnsaved(ctx context.Context, a *Attempt, want *api.Want, 
 	if kept != "" {
 		a.Account.Detail = fmt.Sprintf("the work could not be saved, and is kept in %s: %v", kept, cause)
 	}
-	w.Log.Warn(fmt.Sprintf("%s: %s", a.Task, a.Account.Detail))
 	if a.Account.Outcome == task.Done {
 		a.Account.Outcome = task.Crashed
 	}
+	request := api.PullRequest{Report: &a.Report, Want: want}
 	if task.Refused(cause, task.Forbidden, task.NotFound) { // the lease is from another ledger
-		return api.Pull.Call(ctx, w.Client, api.PullRequest{Want: want})
+		request.Report = nil
 	}
-	return w.send(ctx, a, want)
-}
-
-// Recover reports the attempt that a killed runner left in a checkout, as
-// released, so that the next attempt carries on from its work. The worker must
-// be that runner.
-func (w *Worker) Recover(ctx context.Context, c *checkout.Checkout) error {
-	a := &Attempt{Report: api.Report{Hold: c.Tenant.Hold, Account: task.Account{Ending: stopped()}}, Checkout: c}
-	a.take(ctx)
-	w.teardown(ctx, c)
-	_, err := w.report(ctx, a, nil)
-	return err
+	reply, err := api.Pull.Call(ctx, w.Client, request)
+	if err != nil && kept != "" && !task.Refused(err, task.LeaseLost) {
+		// The coordinator takes nothing at all, so the work waits in its slot for the next one.
+		return reply, errors.Join(err, os.Rename(kept, a.Checkout.Dir))
+	}
+	w.Log.Warn(fmt.Sprintf("%s: %s", a.Task, a.Account.Detail))
+	return reply, err
 }

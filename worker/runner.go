@@ -3,6 +3,7 @@ package worker
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"sync/atomic"
 	"time"
@@ -91,7 +92,11 @@ func (w *Worker) attempt(ctx, saving context.Context, agent config.Agent, job *a
 	}
 
 	// The work is taken before the checks run, so that their litter is not in it.
-	a.take(saving)
+	if a.take(saving); a.unsaved == nil {
+		if err := a.draft(); err != nil {
+			w.Log.Warn(fmt.Sprintf("%s: %v", a.Task, err))
+		}
+	}
 	if a.Account.Outcome == task.Done && a.Tree != "" {
 		if leave, err := w.Yard.Turn(ctx, job.Recipe.MaxChecks); err == nil {
 			failed, err := check.All(ctx, a.Checkout, job.Checks)
@@ -100,6 +105,12 @@ func (w *Worker) attempt(ctx, saving context.Context, agent config.Agent, job *a
 		}
 	}
 	w.teardown(ctx, a.Checkout)
+	if a.Account.Outcome == task.SetupFailed && diskFull(a.Account.Detail) {
+		// Going on would block one task after another.
+		a.Account.Outcome = task.Released
+		_, err := w.report(saving, a, nil)
+		return nil, errors.Join(fmt.Errorf("%s: %s\nfree some space, then type `towpath run`", a.Task, a.Account.Detail), err)
+	}
 	return a, nil
 }
 

@@ -3,14 +3,13 @@ package app
 import (
 	"cmp"
 	"context"
-	"errors"
+	"fmt"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/towpath/towpath/internal/api"
 	"github.com/towpath/towpath/internal/config"
-	"github.com/towpath/towpath/worker/checkout"
 )
 
 // localVerifier is the name under which this machine's verifiers work.
@@ -20,10 +19,23 @@ const localVerifier = "local"
 type crew struct {
 	group *errgroup.Group
 	ctx   context.Context
+	Project
 }
 
-func (c *crew) start(loop func(context.Context) error) {
+func (c *crew) spawn(loop func(context.Context) error) {
 	c.group.Go(func() error { return loop(c.ctx) })
+}
+
+// start adds a loop that may take leases. While it lasts, none counts as an orphan.
+func (c *crew) start(loop func(context.Context) error) {
+	c.spawn(func(ctx context.Context) error {
+		lock := c.runnersLock()
+		defer lock.Close()
+		if _, err := lock.TryRLockContext(ctx, 10*time.Millisecond); err != nil && ctx.Err() == nil {
+			return err
+		}
+		return loop(ctx)
+	})
 }
 
 // withCrew runs verifiers, the judges, and any workers that lead adds, until lead returns
@@ -35,14 +47,15 @@ func (a *App) withCrew(ctx context.Context, judges []config.Agent, lead func(con
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	c := new(crew)
+	c := &crew{Project: a.Project}
 	c.group, c.ctx = errgroup.WithContext(ctx)
 	for range settings.Verifiers {
-		c.start(a.worker(api.Verifier, localVerifier).Verify)
+		c.spawn(a.worker(api.Verifier, localVerifier).Verify)
 	}
 	for _, agent := range judges {
-		c.start(func(ctx context.Context) error { return a.worker(api.Judge, agent.Name).Judge(ctx, agent) })
+		c.spawn(func(ctx context.Context) error { return a.worker(api.Judge, agent.Name).Judge(ctx, agent) })
 	}
+	c.spawn(a.keepRecovering)
 	err = lead(c.ctx, c)
 	stop()
 	return cmp.Or(c.group.Wait(), err)
@@ -60,6 +73,9 @@ func (a *App) until(ctx context.Context, done func() (bool, error)) error {
 		if over, err := done(); over || err != nil {
 			return err
 		}
+		if a.seat.broken() {
+			return fmt.Errorf("the ledger in %s can no longer be written", a.State)
+		}
 		select {
 		case <-changed.C:
 		case <-time.After(time.Second): // the end of a pause is no event
@@ -67,13 +83,4 @@ func (a *App) until(ctx context.Context, done func() (bool, error)) error {
 			return ctx.Err()
 		}
 	}
-}
-
-// recoverRunners reports what killed runners left in their checkouts.
-func (a *App) recoverRunners(ctx context.Context) error {
-	left, err := a.yard.Tenanted(func(t *checkout.Tenant) bool { return t.Holder.Role == api.Runner })
-	for _, c := range left {
-		err = errors.Join(err, a.worker(api.Runner, c.Tenant.Holder.Name).Recover(ctx, c))
-	}
-	return err
 }

@@ -62,6 +62,22 @@ func (s *seat) take(ctx context.Context) (*coordinator.Coordinator, error) {
 	return s.own, os.WriteFile(s.address(), fmt.Appendf(nil, "%s %d\n", s.own.Bus.URL(), os.Getpid()), 0o600)
 }
 
+// broken reports whether this process's coordinator can no longer write the
+// ledger. Then leave says why.
+func (s *seat) broken() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.own == nil {
+		return false
+	}
+	select {
+	case <-s.own.Broken():
+		return true
+	default:
+		return false
+	}
+}
+
 func (s *seat) leave() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()

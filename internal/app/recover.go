@@ -1,0 +1,82 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/towpath/towpath/internal/api"
+	"github.com/towpath/towpath/internal/task"
+	"github.com/towpath/towpath/worker/checkout"
+)
+
+// recoverEvery is how often a crew looks for the checkouts of killed runners.
+const recoverEvery = 5 * time.Second
+
+// runnersLock is shared by every runner on this machine, for as long as it runs.
+func (p Project) runnersLock() *flock.Flock {
+	return flock.New(filepath.Join(string(p.State), "runners.lock"))
+}
+
+// recoverRunners ends the leases of this machine's killed runners, so that none
+// is waited for or counts as expired.
+func (a *App) recoverRunners(ctx context.Context) error {
+	if err := a.recoverCheckouts(ctx); err != nil {
+		return err
+	}
+	return a.releaseOrphans(ctx)
+}
+
+// recoverCheckouts reports what killed runners left in their checkouts.
+func (a *App) recoverCheckouts(ctx context.Context) error {
+	left, err := a.yard.Tenanted(func(t *checkout.Tenant) bool { return t.Holder.Role == api.Runner })
+	for _, c := range left {
+		err = errors.Join(err, a.worker(api.Runner, c.Tenant.Holder.Name).Recover(ctx, c))
+	}
+	return err
+}
+
+// releaseOrphans gives back the leases that never reached a checkout, or whose
+// checkout was deleted. While any runner is alive, one may be on its way there.
+func (a *App) releaseOrphans(ctx context.Context) error {
+	settings, err := a.Config()
+	if err != nil {
+		return err
+	}
+	lock := a.runnersLock()
+	defer lock.Close()
+	if alone, err := lock.TryLock(); !alone {
+		return err
+	}
+	housed := map[api.Hold]bool{}
+	if _, err := a.yard.Tenanted(func(t *checkout.Tenant) bool { housed[t.Hold] = true; return false }); err != nil {
+		return err
+	}
+	leased, err := a.Tasks(ctx, task.Leased, 0)
+	for _, t := range leased {
+		last := t.Last()
+		hold := api.Hold{Task: t.Spec.ID, Fence: last.Fence}
+		if _, foreign := settings.Agent(last.Runner); foreign == nil && !last.ByHand() && !housed[hold] {
+			err = errors.Join(err, a.worker(api.Runner, last.Runner).Abandon(ctx, hold))
+		}
+	}
+	return err
+}
+
+// keepRecovering is for the runners of other processes, killed while this one goes on.
+func (a *App) keepRecovering(ctx context.Context) error {
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(recoverEvery):
+		}
+		if err := a.recoverCheckouts(ctx); err != nil && ctx.Err() == nil {
+			a.log.Warn(err.Error())
+			return nil // the work stays where it is, and the next command tries again
+		}
+	}
+}
