@@ -171,12 +171,16 @@ func (t *trial) doubt(checks []api.Check, revert Health, failing []task.Result) 
 		}
 		return
 	}
+	programs := t.paths(func(c land.Change) bool { return c.New != nil && t.rules.MayBeProgram(c.Path) })
 	switch stopped := revert.failures(); {
 	case len(failing) > 0:
 	case revert.Setup != nil:
 		t.find(task.Unproven, revert.Setup.Output, "the revert test could not run: set-up %s", revert.Setup)
 	case len(stopped) > 0:
 		t.find(task.Unproven, stopped[0].Output, "the revert test gave no answer: %s", stopped[0])
+	case len(programs) > 0:
+		t.find(task.Unproven, "", "it writes %s, which a check runs and so counts as part of the check; if that is the program under test, "+
+			"give its exact path under Likely files, or have every check that runs it compare its output", list(programs))
 	default:
 		t.find(task.Unproven, "", "the checks pass without the change too, so they say nothing about it")
 	}

@@ -100,6 +100,8 @@ func (t *trial) blame(ctx context.Context, failed *task.Result, inSetup bool) er
 	what := "the check"
 	if inSetup {
 		what = "set-up"
+	} else if t.purpose(failed.Command) == forProject && !t.binds(failed.Command) {
+		what = "the task has no Verification of its own, so it must turn every pending check green, and"
 	}
 	t.find(task.CheckFailed, failed.Output, "%s %s", what, failed)
 	return nil

@@ -134,6 +134,12 @@ func (r *Rules) Kind(file string) Kind {
 	return Source
 }
 
+// MayBeProgram reports whether a file is a check file only because a check runs
+// it, so that listing it in the task would make it the program under test.
+func (r *Rules) MayBeProgram(file string) bool {
+	return r.Kind(file) == Script && !checkName.MatchString(file)
+}
+
 // BuiltTogether reports whether two test files may not declare the same name.
 func BuiltTogether(a, b string) bool {
 	return path.Dir(a) == path.Dir(b) && strings.HasSuffix(a, "_test.go") && strings.HasSuffix(b, "_test.go")

@@ -44,7 +44,7 @@ func (w *walker) script(text string, at place) {
 
 func (w *walker) statements(list []*syntax.Stmt, at *place) {
 	for i, s := range list {
-		w.statement(s, at, i+1 < len(list) && comparesStatus(list[i+1]))
+		w.statement(s, at, i+1 < len(list) && examines(list[i+1], s))
 	}
 }
 
@@ -60,7 +60,7 @@ func (w *walker) statement(s *syntax.Stmt, at *place, examined bool) {
 	case nil:
 	case *syntax.BinaryCmd:
 		piped := cmd.Op == syntax.Pipe || cmd.Op == syntax.PipeAll
-		w.statement(cmd.X, at, piped && !onlyDisplays(cmd.Y) || comparesStatus(cmd.Y))
+		w.statement(cmd.X, at, piped && !onlyDisplays(cmd.Y) || examines(cmd.Y, cmd.X))
 		w.statement(cmd.Y, at, false)
 	case *syntax.Block:
 		w.statements(cmd.Stmts, at)
@@ -151,6 +151,17 @@ func writesFile(s *syntax.Stmt) bool {
 	return slices.ContainsFunc(s.Redirs, func(r *syntax.Redirect) bool {
 		return r.Op == syntax.RdrOut && r.Word.Lit() != "/dev/null" && path.Ext(r.Word.Lit()) != ".log"
 	})
+}
+
+// examines reports whether next tests the statement before it: its exit code,
+// or what it defined if it sourced a library.
+func examines(next, before *syntax.Stmt) bool {
+	return comparesStatus(next) || in(". source", programOf(before)) && isComparison(next)
+}
+
+func isComparison(s *syntax.Stmt) bool {
+	_, bracketed := s.Cmd.(*syntax.TestClause)
+	return bracketed || in("test [", programOf(s))
 }
 
 // comparesStatus reports whether a statement tests the $? of the one before.
