@@ -106,7 +106,7 @@ func (m *Mirror) findBase(ctx context.Context, c *Course) (task.GitID, error) {
 			return head, err
 		}
 	}
-	return "", task.Refuse(task.BadInput, "the base branch %s has no commit; make one, or set `base` in towpath.toml", c.Branch)
+	return "", task.Refuse(task.BadInput, "the base branch %s is missing or has no commit; make one, or set `base` in towpath.toml", c.Branch)
 }
 
 func (m *Mirror) fetch(ctx context.Context, head task.GitID, line core.Line) error {

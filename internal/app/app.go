@@ -57,8 +57,18 @@ func Open(ctx context.Context, dir string, o Options) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, err := locate(ctx, dir, cmp.Or(o.State, os.Getenv("TOWPATH_STATE")))
+	if _, err := os.UserHomeDir(); err != nil {
+		return nil, task.Refuse(task.BadInput, "%v; set it, since checkouts and caches are kept under it", err)
+	}
+	state := cmp.Or(o.State, os.Getenv("TOWPATH_STATE"))
+	if state != "" && exists(filepath.Join(state, ".git")) {
+		return nil, task.Refuse(task.BadInput, "%s is a git work tree, and the state holds the signing key; give --state a folder of its own", state)
+	}
+	p, err := locate(ctx, dir, state)
 	if err != nil {
+		return nil, err
+	}
+	if err := p.ignoreState(ctx); err != nil {
 		return nil, err
 	}
 	settings := sync.OnceValues(p.settings)
