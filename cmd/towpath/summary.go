@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/towpath/towpath/coordinator/core"
 	"github.com/towpath/towpath/coordinator/land"
@@ -126,7 +127,11 @@ func (c *cli) needsYou(problems []string, tasks []*taskJSON, more int) {
 	}
 	var rows [][]cell
 	for _, t := range tasks {
-		rows = append(rows, []cell{text(t.ID), stateCell(t.State), text(t.Why)})
+		why := t.Why
+		if slices.Contains(problems, why) {
+			why = "see above"
+		}
+		rows = append(rows, []cell{text(t.ID), stateCell(t.State), text(why)})
 	}
 	c.out.table("  ", rows)
 	if more > 0 {

@@ -113,7 +113,7 @@ func (s *State) whyNothing(t taker) string {
 	case first != nil && first.State == task.Ready:
 		return fmt.Sprintf("%s cannot be taken: %s", first.Spec.ID, s.whyReady(first, t))
 	case first != nil:
-		return fmt.Sprintf("%s is %s: %s", first.Spec.ID, first.State, s.Why(first.Spec.ID))
+		return fmt.Sprintf("%s is %s", first.Spec.ID, first.State.Because(s.Why(first.Spec.ID)))
 	case Tally(s.project.Counts) == "":
 		return "there are no tasks; `towpath import FILE` adds some"
 	}

@@ -152,7 +152,7 @@ type Late struct {
 // Kind implements [Body].
 func (*Late) Kind() Kind { return "late" }
 func (b *Late) String() string {
-	return fmt.Sprintf("lease %d had ended, so its work is kept but cannot land", b.Fence)
+	return fmt.Sprintf("under lease %d, which had ended, so the work is kept but cannot land", b.Fence)
 }
 
 func (b *Late) apply(s *State, e Event) {

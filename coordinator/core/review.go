@@ -16,7 +16,7 @@ func (s *State) in(id task.ID, action string, states ...task.State) (*node, erro
 	case n == nil:
 		return nil, task.Unknown(id)
 	case !slices.Contains(states, n.State):
-		return nil, task.Refuse(task.Failed, "cannot %s %s: it is %s (%s)", action, id, n.State, s.Why(id))
+		return nil, task.Refuse(task.Failed, "cannot %s %s: it is %s", action, id, n.State.Because(s.Why(id)))
 	}
 	return n, nil
 }

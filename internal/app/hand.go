@@ -74,7 +74,7 @@ func (a *App) claimed(ctx context.Context, id task.ID) (task.Attempt, *checkout.
 		}
 		return attempt, found[0], nil
 	}
-	return task.Attempt{}, nil, task.Refuse(task.Forbidden, "%s has not claimed %s, which is %s (%s)", a.Actor, id, t.State, t.Why)
+	return task.Attempt{}, nil, task.Refuse(task.Forbidden, "%s has not claimed %s, which is %s", a.Actor, id, t.State.Because(t.Why))
 }
 
 func noCheckout(id task.ID, attempt task.Attempt) error {

@@ -90,7 +90,7 @@ func (a *App) Approve(ctx context.Context, d api.Decision) (t Explained, attempt
 	}
 	again := t.State == task.Verifying && last.ApprovedBy != "" && d.Work == last.Work
 	if !again && t.State != task.Review {
-		return t, nil, task.Refuse(task.Failed, "cannot approve %s: it is %s (%s)", d.Task, t.State, t.Why)
+		return t, nil, task.Refuse(task.Failed, "cannot approve %s: it is %s", d.Task, t.State.Because(t.Why))
 	}
 	if c, _ := a.visited(t.Record); c != nil { // only a courtesy
 		a.log.Warn("this approves the work as it was submitted, without any edits in " + c.Dir)

@@ -1,6 +1,9 @@
 package task
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // State is where a task stands on its path.
 type State string
@@ -17,6 +20,14 @@ const (
 	Blocked   State = "blocked"
 	Closed    State = "closed"
 )
+
+// Because words a state with the reason for it, to follow "it is".
+func (s State) Because(why string) string {
+	if strings.HasPrefix(why, string(s)+" ") || s == Review {
+		return why
+	}
+	return string(s) + ": " + why
+}
 
 // States lists every state in the order of the path.
 func States() []State {
