@@ -45,7 +45,7 @@ func (w *Worker) runChecks(ctx context.Context, job api.CheckJob) (run api.Check
 	if err := check.ClearArtifacts(c, assertions); err != nil {
 		// The tree is to blame, not the verifier.
 		run.Setup = &task.Result{Command: "removing the files that the checks must produce", ExitCode: 1, Output: err.Error()}
-		return run, nil //nolint:nilerr // It is the result.
+		return run, nil
 	}
 	for _, next := range job.Checks {
 		var r task.Result

@@ -18,11 +18,17 @@ const (
 	probeTimeout = 30 * time.Second
 	// For a path, some shells' `command -v` asks only whether it exists.
 	findProgram = `case $1 in */*) test -f "$1" && test -x "$1" ;; *) command -v -- "$1" ;; esac`
+	// The file is opened, because `test -r` does not know what the sandbox denies.
+	openScript = `head -c 1 "$1" >/dev/null`
 )
 
 // firstWord matches a first word that the shell takes literally, and that is
 // not an assignment or the name of a function being defined.
 var firstWord = regexp.MustCompile(`^\s*([\pL\pN_./+@-]+)(?:[ \t]*(?:$|[\n;&|])|[ \t]+[^\s(])`)
+
+// script matches a path that is the command's program, or that an interpreter
+// is given as its first argument.
+var script = regexp.MustCompile(`^\s*(?:(?:\S*/)?(?:sh|bash|zsh|python[\d.]*|node|ruby|perl)[ \t]+([\pL\pN_./][\pL\pN_./+@-]*)|([\pL\pN_.]*/[\pL\pN_./+@-]+))(?:$|[\s;&|])`)
 
 // Probe reports why the agent could not start in s.Dir. It spends no quota, and
 // so cannot tell whether the agent is logged in.
@@ -48,6 +54,14 @@ func probe(ctx context.Context, a config.Agent, s Session) error {
 	}
 	if m := firstWord.FindStringSubmatch(a.Command); m != nil && try(ctx, a, s, "sh", "-c", findProgram, "sh", m[1]) != nil {
 		return fmt.Errorf("%s is missing or not executable; %s", m[1], installHint(m[1]))
+	}
+	if m := script.FindStringSubmatch(a.Command); m != nil {
+		// A name without a dot may be a folder or a module that the interpreter finds by itself.
+		if name := m[1] + m[2]; m[1] == "" || strings.Contains(filepath.Base(name), ".") && name != "." {
+			if err := try(ctx, a, s, "sh", "-c", openScript, "sh", name); err != nil {
+				return fmt.Errorf("%s cannot be read (%w); agents start in a fresh checkout, so commit it, or give an absolute path outside towpath's state", name, err)
+			}
+		}
 	}
 	return nil
 }
