@@ -115,6 +115,6 @@ func (c *coreScheduler) land(job int) error {
 	line := c.state.Line()
 	commit := core.Signed{Commit: task.GitID(r.Spec.ID), Parent: line.Tip, Log: core.ProofLog{Size: line.Log.Size + 1}}
 	err = c.state.Land(r.Spec.ID, r.Last().Queued, core.Landing{Signed: commit})
-	c.state.Deliver(commit.Commit, "")
+	c.state.Deliver(core.Delivered{Commit: commit.Commit})
 	return err
 }

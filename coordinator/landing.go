@@ -87,12 +87,12 @@ func (c *Coordinator) deliver(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	delivered, problem, err := c.mirror.Deliver(ctx, line)
+	delivered, err := c.mirror.Deliver(ctx, line)
 	if err != nil {
 		return err
 	}
 	return c.writer.own(func(s *core.State) error {
-		s.Deliver(delivered, problem)
+		s.Deliver(delivered)
 		return nil
 	})
 }

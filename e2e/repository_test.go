@@ -92,8 +92,7 @@ func TestTheUsersCommitOnTheLandedBranchIsKept(t *testing.T) {
 	mine := p.git("rev-parse", "HEAD")
 	p.git("switch", "-q", "main")
 
-	run := p.start("run")
-	run.wait()
+	run := p.start("run").exits(3)
 
 	contains(t, run.output(), "git branch -m "+landedBranch)
 	equal(t, "the branch", p.git("rev-parse", landedBranch), mine)

@@ -51,7 +51,8 @@ work that needs you.`,
 			return err
 		}
 		c.summarise(shift, sum)
-		if sum.Interrupted || !shift.DryRun && (sum.Left > 0 || sum.Project.Line.Halted != "") {
+		line := sum.Project.Line
+		if sum.Interrupted || !shift.DryRun && (sum.Left > 0 || line.Halted != "" || line.Undelivered != "" && !line.CheckedOut) {
 			return exitAttention
 		}
 		return nil

@@ -22,6 +22,8 @@ type Line struct {
 	// and Undelivered says why that is not Tip.
 	Delivered   task.GitID `json:"delivered,omitempty"`
 	Undelivered string     `json:"undelivered,omitempty"`
+	// CheckedOut is true if that is only because the user is on the branch.
+	CheckedOut bool `json:"checked_out,omitempty"`
 	// Binding are the project-wide checks that have passed on the line. The
 	// others are pending.
 	Binding []string `json:"binding,omitempty"`
@@ -138,9 +140,9 @@ func (b *Halted) apply(s *State, _ Event) {
 
 // Deliver records where the branch in the user's repository now is, or why it
 // could not be moved, and finishes the landings that were under way.
-func (s *State) Deliver(commit task.GitID, problem string) {
-	if l := s.project.Line; l.Delivered != commit || l.Undelivered != problem {
-		s.emit("", &Delivered{commit, problem})
+func (s *State) Deliver(d Delivered) {
+	if l := s.project.Line; l.Delivered != d.Commit || l.Undelivered != d.Problem {
+		s.emit("", &d)
 	}
 	for _, n := range slices.Clone(s.queue) {
 		if n.Landing != nil {
@@ -151,8 +153,9 @@ func (s *State) Deliver(commit task.GitID, problem string) {
 
 // Delivered is the result of moving the branch in the user's repository.
 type Delivered struct {
-	Commit  task.GitID `json:"commit,omitempty"`
-	Problem string     `json:"problem,omitempty"`
+	Commit     task.GitID `json:"commit,omitempty"`
+	Problem    string     `json:"problem,omitempty"`
+	CheckedOut bool       `json:"checked_out,omitempty"`
 }
 
 // Kind implements [Body].
@@ -162,5 +165,6 @@ func (b *Delivered) String() string {
 }
 
 func (b *Delivered) apply(s *State, _ Event) {
-	s.project.Line.Delivered, s.project.Line.Undelivered = b.Commit, b.Problem
+	l := &s.project.Line
+	l.Delivered, l.Undelivered, l.CheckedOut = b.Commit, b.Problem, b.CheckedOut
 }

@@ -255,7 +255,7 @@ func (w *world) decide(verb string, id task.ID, l line) error {
 		return w.Revert(id, core.Reverted{Signed: next, Reason: "scripted", Redo: l.words[2] == "redo"})
 	case "land":
 		err := w.Land(id, queued, core.Landing{Signed: next})
-		w.Deliver("", "")
+		w.Deliver(core.Delivered{})
 		return err
 	}
 	panic("unknown command " + verb)

@@ -2,6 +2,7 @@ package land
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -16,21 +17,21 @@ const ref = "refs/heads/" + Branch
 // user's repository. It returns where towpath has last put the user's branch
 // and, if that is not the tip, why. That is no error: the work is safe in the
 // mirror, and a later call tries again.
-func (m *Mirror) Deliver(ctx context.Context, line core.Line) (delivered task.GitID, problem string, err error) {
+func (m *Mirror) Deliver(ctx context.Context, line core.Line) (d core.Delivered, err error) {
 	if line.Log.Size == 0 {
-		return "", "", nil
+		return d, nil
 	}
 	if err := m.SetRef(ctx, ref, line.Tip); err != nil {
-		return "", "", err
+		return d, err
 	}
-	switch err := m.moveUserBranch(ctx, line); {
-	case ctx.Err() != nil:
-		return "", "", ctx.Err()
-	case err != nil:
-		return line.Delivered, fmt.Sprintf("%s in your repository is behind, because %v", Branch, err), nil
+	if err := m.moveUserBranch(ctx, line); err != nil {
+		problem := fmt.Sprintf("%s in your repository is behind, because %v", Branch, err)
+		return core.Delivered{Commit: line.Delivered, Problem: problem, CheckedOut: errors.Is(err, errCheckedOut)}, ctx.Err()
 	}
-	return line.Tip, "", nil
+	return core.Delivered{Commit: line.Tip}, nil
 }
+
+var errCheckedOut = errors.New("it is checked out")
 
 func (m *Mirror) moveUserBranch(ctx context.Context, line core.Line) error {
 	out, err := m.user.Run(ctx, "for-each-ref", "--count=1", "--format=%(objectname) %(worktreepath)", ref)
@@ -43,7 +44,7 @@ func (m *Mirror) moveUserBranch(ctx context.Context, line core.Line) error {
 	case current == line.Tip || current == "" && line.Tip == line.Base:
 		return nil
 	case worktree != "":
-		return fmt.Errorf("it is checked out in %s; switch to another branch there, then type `towpath run`", worktree)
+		return fmt.Errorf("%w in %s; switch to another branch there, then type `towpath run`", errCheckedOut, worktree)
 	}
 	if current != "" && current != line.Delivered {
 		if ours, err := m.holds(ctx, current, line.Tip); err != nil {
