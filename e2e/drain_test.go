@@ -111,7 +111,7 @@ func TestRepairsADependencyAgainstItsOwnTests(t *testing.T) {
 		{"int64_slice.go", "int64SliceConv", "TestI64S"},
 		{"int_slice.go", "intSliceConv", "TestIS"},
 		{"uint_slice.go", "uintSliceConv", "TestUIS"},
-		{"string_array.go", "stringArrayConv", "TestSAAsSliceValue"},
+		{"string_array.go", "stringArrayConv", "TestSADefault"},
 		{"string_slice.go", "stringSliceConv", "TestSS"},
 	} {
 		p.write(f.file, withoutBody(t, p.read(f.file), f.function))

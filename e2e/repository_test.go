@@ -72,7 +72,7 @@ func TestACheckedOutLandedBranchMovesLater(t *testing.T) {
 	before := p.belongings()
 
 	run := p.start("run")
-	run.wait()
+	run.exits(0)
 
 	contains(t, run.output(), "it is checked out")
 	equal(t, "state", p.show("T2").State, "landed")
