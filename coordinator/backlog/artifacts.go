@@ -4,13 +4,13 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/towpath/towpath/internal/lazy"
 	"github.com/towpath/towpath/internal/task"
 )
 
@@ -31,8 +31,8 @@ type artifact struct {
 }
 
 var (
-	yamlProblem = regexp.MustCompile(`line (\d+): (.*)`)
-	goType      = regexp.MustCompile(` (in type|into) .*`)
+	yamlProblem = lazy.MustCompile(`line (\d+): (.*)`)
+	goType      = lazy.MustCompile(` (in type|into) .*`)
 )
 
 func (d *draft) addYAML(it item) error {

@@ -8,7 +8,6 @@ package backlog
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -16,6 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/towpath/towpath/internal/lazy"
 	"github.com/towpath/towpath/internal/task"
 )
 
@@ -101,7 +101,7 @@ func decode(r *report, data []byte) (string, error) {
 
 const idRule = "up to 64 letters, digits, dots, dashes and underscores, starting with a letter or digit"
 
-var validID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`).MatchString
+var validID = lazy.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`).MatchString
 
 // link refuses duplicate ids and spells each dependency as its task does. Case
 // is ignored because ids become file names, and some file systems ignore it.

@@ -2,13 +2,14 @@ package backlog
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
 
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
+
+	"github.com/towpath/towpath/internal/lazy"
 )
 
 type blockKind uint8
@@ -176,7 +177,7 @@ func ruledOff(b block) bool {
 	return !strings.Contains(b.raw, "# ") && b.label.colon && (b.label.field != noField || plainWord(b.label.name))
 }
 
-var trailingComment = regexp.MustCompile("<!--[^`]*-->$")
+var trailingComment = lazy.MustCompile("<!--[^`]*-->$")
 
 func (o *outline) line(n int, s string, depth int) block {
 	if s = strings.TrimSpace(s); strings.HasSuffix(s, "-->") {

@@ -1,9 +1,10 @@
 package backlog
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/towpath/towpath/internal/lazy"
 )
 
 // addVerification never guesses a command out of prose, since a check is run.
@@ -45,7 +46,7 @@ func isSpan(s string) bool {
 }
 
 // leadsOn matches a line of shell on which a later line may rely.
-var leadsOn = regexp.MustCompile(`(^|[;&] *)(cd|pushd|export|unset|set|source|\.|trap|if|for|while|until|case) |^\w+=|<<|[|&{(]$`).MatchString
+var leadsOn = lazy.MustCompile(`(^|[;&] *)(cd|pushd|export|unset|set|source|\.|trap|if|for|while|until|case) |^\w+=|<<|[|&{(]$`).MatchString
 
 // commands makes each line of a shell block a check, so that no failure hides
 // behind a later success. Lines that rely on each other stay one script.

@@ -4,20 +4,20 @@ import (
 	"bytes"
 	"encoding/json"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/towpath/towpath/internal/lazy"
 	"github.com/towpath/towpath/internal/task"
 )
 
 const assertionForm = "write each as a bullet such as `out/r.json: latency.p99 lt 200 (claim)`, where the claim is optional"
 
 var (
-	claimRemark   = regexp.MustCompile(`\([^()]*\)|(:| [-–—]) .*`)
-	assertionLine = regexp.MustCompile(`^(?:assert )?(.+?): +(\S+) +(\S+)(?: +(.*?))??(?: +\(([^()"]*)\))?$`)
-	wholeNumber   = regexp.MustCompile(`^\d+$`).MatchString
+	claimRemark   = lazy.MustCompile(`\([^()]*\)|(:| [-–—]) .*`)
+	assertionLine = lazy.MustCompile(`^(?:assert )?(.+?): +(\S+) +(\S+)(?: +(.*?))??(?: +\(([^()"]*)\))?$`)
+	wholeNumber   = lazy.MustCompile(`^\d+$`).MatchString
 )
 
 // A backing is an assertion's mention of a claim.

@@ -1,9 +1,9 @@
 package backlog
 
 import (
-	"regexp"
 	"strings"
 
+	"github.com/towpath/towpath/internal/lazy"
 	"github.com/towpath/towpath/internal/task"
 )
 
@@ -41,7 +41,7 @@ func newDraft(r *report, h block, id task.ID, title string) *draft {
 	return &draft{report: r, Entry: task.Entry{Spec: spec, Line: h.line}, level: h.depth, size: len(h.raw)}
 }
 
-var laterLabel = regexp.MustCompile(`\s\*\*[A-Za-z -]+(:\*\*|\*\*:)`)
+var laterLabel = lazy.MustCompile(`\s\*\*[A-Za-z -]+(:\*\*|\*\*:)`)
 
 func (d *draft) add(b block) error {
 	if d.size += len(b.raw); d.size > MaxTaskBytes {

@@ -2,11 +2,11 @@ package backlog
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/towpath/towpath/internal/lazy"
 	"github.com/towpath/towpath/internal/task"
 )
 
@@ -106,7 +106,7 @@ func keyword(value string) string {
 	return strings.ToLower(strings.Trim(list[0].String(), "*_."))
 }
 
-var riskScore = regexp.MustCompile("(?i)(blast|review)(?:[ _-]?(?:radius|risk))?[\\s:=*`]*(-?\\d+(?:[.,-]\\d+)?)(?:\\s*/\\s*(\\d+))?")
+var riskScore = lazy.MustCompile("(?i)(blast|review)(?:[ _-]?(?:radius|risk))?[\\s:=*`]*(-?\\d+(?:[.,-]\\d+)?)(?:\\s*/\\s*(\\d+))?")
 
 func (d *draft) setRisk(line int, value string) error {
 	const fix = `give two scores from 1 to 5, as in "blast 2, review 1", or leave Risk out`

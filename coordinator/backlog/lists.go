@@ -2,11 +2,12 @@ package backlog
 
 import (
 	"path"
-	"regexp"
 	"strings"
 	"unicode"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/towpath/towpath/internal/lazy"
 )
 
 // A phrase is the words between two separators of a list, without remarks.
@@ -29,7 +30,7 @@ func (p phrase) String() string {
 	return strings.Join(texts, " ")
 }
 
-var markdownLink = regexp.MustCompile(`\[([^\[\]]+)\]\([^()]*\)`)
+var markdownLink = lazy.MustCompile(`\[([^\[\]]+)\]\([^()]*\)`)
 
 // phrases splits a list at commas, semicolons and conjunctions.
 func phrases(s string) []phrase {
@@ -149,8 +150,8 @@ func outside(name string) bool {
 }
 
 var (
-	lineNumber = regexp.MustCompile(`:\d+([-:]\d+)?$`)
-	boldName   = regexp.MustCompile(`^\*\*([^*/][^*]*[^*/])\*\*$`)
+	lineNumber = lazy.MustCompile(`:\d+([-:]\d+)?$`)
+	boldName   = lazy.MustCompile(`^\*\*([^*/][^*]*[^*/])\*\*$`)
 )
 
 // unmark removes the punctuation of prose from a path written without backticks.

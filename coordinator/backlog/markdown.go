@@ -1,11 +1,11 @@
 package backlog
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/towpath/towpath/internal/lazy"
 	"github.com/towpath/towpath/internal/task"
 )
 
@@ -19,10 +19,10 @@ const format = `a task is a heading of the form "ID: title", like this:
   - ` + "`make test`"
 
 var (
-	idAndTitle = regexp.MustCompile("^([*`]*)([^\\s:：*`]+)([*`]*)[\\s\u00a0]*[:：]([*`]*)(.*)$")
-	numberedID = regexp.MustCompile(`^\W*[A-Z]+-?\d+\b`).MatchString
+	idAndTitle = lazy.MustCompile("^([*`]*)([^\\s:：*`]+)([*`]*)[\\s\u00a0]*[:：]([*`]*)(.*)$")
+	numberedID = lazy.MustCompile(`^\W*[A-Z]+-?\d+\b`).MatchString
 	// A heading that Markdown does not see, for want of a space after its marks.
-	cramped = regexp.MustCompile(`^#{2,6}\x{a0}?[A-Za-z0-9][\w.-]*:`).MatchString
+	cramped = lazy.MustCompile(`^#{2,6}\x{a0}?[A-Za-z0-9][\w.-]*:`).MatchString
 )
 
 // A section is a heading and the blocks up to the next one.

@@ -6,13 +6,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/towpath/towpath/coordinator/gate/diff"
 	"github.com/towpath/towpath/coordinator/land"
 	"github.com/towpath/towpath/coordinator/packet"
+	"github.com/towpath/towpath/internal/lazy"
 	"github.com/towpath/towpath/internal/task"
 )
 
@@ -23,7 +23,7 @@ const maxCritiqued = 256 << 10
 // maxPlanted is the size of the largest verdict that is looked for in a prompt.
 const maxPlanted = 4 << 10
 
-var objectStart = regexp.MustCompile(`(?i)\{\s*"(verdict|reason|clears)"`)
+var objectStart = lazy.MustCompile(`(?i)\{\s*"(verdict|reason|clears)"`)
 
 // ErrJudgeAway is a [Critic]'s error while no judge can work but one will again.
 var ErrJudgeAway = errors.New("no judge can work now")

@@ -35,7 +35,7 @@ func (m *Mirror) Store(ctx context.Context, w Work) (task.GitID, []secret.Hit, e
 	}
 	defer os.RemoveAll(dir)
 	quarantine := m.Repo
-	quarantine.Dir = dir
+	quarantine.Dir, quarantine.Scratch = dir, true
 	if err := git.Init(dir, w.Base, m.Dir); err != nil {
 		return "", nil, err
 	}

@@ -2,10 +2,10 @@ package packet
 
 import (
 	"context"
-	"regexp"
 	"slices"
 
 	"github.com/towpath/towpath/coordinator/land"
+	"github.com/towpath/towpath/internal/lazy"
 	"github.com/towpath/towpath/internal/task"
 )
 
@@ -54,7 +54,7 @@ func (p *Packet) carry(ctx context.Context, m *land.Mirror, b *Brief, overflows 
 // it must not. The work has no secret, but the lines around it may.
 func quotableDiff(ctx context.Context, m *land.Mirror, a *task.Attempt, copied []string) (string, error) {
 	patch, whole, err := m.Excerpt(ctx, a.Base, a.Work, maxDiff)
-	if err != nil || !whole || len(secrets(regexp.MustCompile(`(?m)^[-+ ]`).ReplaceAllString(patch, ""))) > 0 {
+	if err != nil || !whole || len(secrets(lazy.MustCompile(`(?m)^[-+ ]`).ReplaceAllString(patch, ""))) > 0 {
 		return "", err
 	}
 	if len(copied) > 0 {

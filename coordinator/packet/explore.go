@@ -52,7 +52,7 @@ func (p *Packet) explore(ctx context.Context, m *land.Mirror, b *Brief, commit t
 	e := explorer{
 		tree:      tree{repo: m.Repo, commit: commit, copied: b.Policy.Recipe.Copy},
 		rules:     diff.NewRules(nil, b.Policy.CheckFiles, nil, func(string) []byte { return nil }),
-		languages: knownLanguages(),
+		languages: knownLanguages,
 	}
 	if added, err := e.interfaces(ctx, b.Landed); !lost(err, Interfaces) {
 		p.add(Interfaces, func(w *writer) { w.interfaces(added, p.Budget*bytesPerToken/4) })

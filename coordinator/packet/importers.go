@@ -11,6 +11,7 @@ import (
 
 	"github.com/towpath/towpath/coordinator/gate/diff"
 	"github.com/towpath/towpath/internal/git"
+	"github.com/towpath/towpath/internal/lazy"
 )
 
 const (
@@ -43,7 +44,7 @@ func (e *explorer) goMod(file string) string {
 func (e *explorer) module(file string) module {
 	name := strings.TrimSuffix(file, path.Ext(file))
 	if mod := e.goMod(file); mod != "" {
-		if m := regexp.MustCompile(`(?m)^module\s+"?([^\s"]+)`).FindStringSubmatch(e.texts[mod]); m != nil {
+		if m := lazy.MustCompile(`(?m)^module\s+"?([^\s"]+)`).FindStringSubmatch(e.texts[mod]); m != nil {
 			name = path.Join(m[1], path.Dir(strings.TrimPrefix(file, strings.TrimSuffix(mod, "go.mod"))))
 		}
 	} else if slices.Contains([]string{"__init__", "index", "mod"}, stem(file)) {

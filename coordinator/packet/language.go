@@ -2,9 +2,10 @@ package packet
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/towpath/towpath/internal/lazy"
 )
 
 // language is what lines of text can tell about code. A mistake here costs an
@@ -12,7 +13,7 @@ import (
 type language struct {
 	extensions []string
 	// declares matches the first line of a declaration. Its one group that matches is the name.
-	declares *regexp.Regexp
+	declares *lazy.Regexp
 	// keywords is an extended regular expression for what comes before a module's name in an import.
 	keywords string
 	// imports reports whether a line of the file from imports a module.
@@ -28,8 +29,8 @@ type module struct {
 
 type languages []*language
 
-func knownLanguages() languages {
-	re := regexp.MustCompile
+var knownLanguages = func() languages {
+	re := lazy.MustCompile
 	return languages{
 		{[]string{".go"}, re(`^func (?:\([^)]*\) )?(\w+)|^(?:type|var|const) (\w+)|^(?:var|const) \($`), `^(import)?[[:space:]]*[[:alnum:]_.]*[[:space:]]*"`, importsPackage},
 		{[]string{".py"}, re(`^(?:    |\t)?(?:async )?(?:def|class) (\w+)|^([A-Z][A-Z0-9_]*)(?::[^=]+)? =`), `^[[:space:]]*(from|import) `, importsPython},
@@ -43,7 +44,7 @@ func knownLanguages() languages {
 		{[]string{".rb"}, re(`^\s*(?:def (?:self\.)?|class |module )(\w+)`), `(require|require_relative|load)[ (]`, importsPath},
 		{[]string{".sh", ".bash"}, re(`^function (\w+)|^(\w+) ?\(\)`), `(^|[[:space:];&])(source|\.) `, importsScript},
 	}
-}
+}()
 
 // of returns a file's language, or nil.
 func (all languages) of(file string) *language {

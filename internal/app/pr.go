@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/towpath/towpath/internal/api"
 	"github.com/towpath/towpath/internal/durable"
 	"github.com/towpath/towpath/internal/git"
+	"github.com/towpath/towpath/internal/lazy"
 	"github.com/towpath/towpath/internal/task"
 )
 
@@ -81,7 +81,7 @@ func (a *App) PullRequest(ctx context.Context, ids []task.ID) (pr PullRequest, e
 }
 
 // markup is what could make text into a link, a mention, a tag or a table.
-var markup = regexp.MustCompile("[\\\\`*_\\[\\]<>|#@!~&$]")
+var markup = lazy.MustCompile("[\\\\`*_\\[\\]<>|#@!~&$]")
 
 func literal(text string) string {
 	return strings.ReplaceAll(markup.ReplaceAllString(strings.Join(strings.Fields(text), " "), `\$0`), "@", "@\u2060")

@@ -4,22 +4,22 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/towpath/towpath/internal/lazy"
 	"github.com/towpath/towpath/internal/task"
 )
 
 const nameRule = "up to 64 letters, digits, dots, dashes and underscores, starting with a letter or digit"
 
 var (
-	validName   = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`).MatchString
-	validEnv    = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`).MatchString
-	unfitForRef = regexp.MustCompile(`^$|^[-/.]|[/.]$|[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//`).MatchString
+	validName   = lazy.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`).MatchString
+	validEnv    = lazy.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`).MatchString
+	unfitForRef = lazy.MustCompile(`^$|^[-/.]|[/.]$|[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//`).MatchString
 )
 
 func (s setting) text() (string, error) {

@@ -31,6 +31,8 @@ type Repo struct {
 	Dir string
 	Cwd string
 	Env []string
+	// Scratch is true for a repository that is of no use after a crash, and so is never synced.
+	Scratch bool
 }
 
 // Own returns a repository that belongs to towpath.
@@ -98,9 +100,13 @@ func Environ(env []string) []string {
 func (r Repo) Stream(ctx context.Context, in io.Reader, out io.Writer, args ...string) error {
 	limited, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
+	synced := "committed,reference"
+	if r.Scratch {
+		synced = "none"
+	}
 	cmd := exec.CommandContext(limited, "git", append([]string{
 		"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false", "-c", "gc.auto=0",
-		"-c", "core.fsync=committed,reference", "-c", "core.quotePath=false", "-c", "core.filesRefLockTimeout=2000",
+		"-c", "core.fsync=" + synced, "-c", "core.quotePath=false", "-c", "core.filesRefLockTimeout=2000",
 	}, args...)...)
 	cmd.Env = append(Environ(os.Environ()), "LC_ALL=C", "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "GIT_NO_REPLACE_OBJECTS=1")
 	if r.Dir != "" {

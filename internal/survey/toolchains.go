@@ -3,8 +3,9 @@ package survey
 import (
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"strings"
+
+	"github.com/towpath/towpath/internal/lazy"
 )
 
 // Each toolchain returns the command that prepares a checkout and the one that
@@ -98,7 +99,7 @@ func (p *project) ruby() (setup, check string) {
 	return "bundle install", check
 }
 
-var testTarget = regexp.MustCompile(`(?m)^([\w.-]+ +)*test( +[\w.-]+)* *::?([^:=]|$)`)
+var testTarget = lazy.MustCompile(`(?m)^([\w.-]+ +)*test( +[\w.-]+)* *::?([^:=]|$)`)
 
 func (p *project) makeTest() bool {
 	for _, name := range []string{"GNUmakefile", "makefile", "Makefile"} {

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"maps"
 	"math/big"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/towpath/towpath/internal/lazy"
 	"github.com/towpath/towpath/internal/task"
 )
 
@@ -138,7 +138,7 @@ func length(v value) value {
 }
 
 // modest bounds a number's digits and exponent, and so the work of comparing it.
-var modest = regexp.MustCompile(`^[-.\d]{1,400}([eE][-+]?0*\d{1,3})?$`).MatchString
+var modest = lazy.MustCompile(`^[-.\d]{1,400}([eE][-+]?0*\d{1,3})?$`).MatchString
 
 // number is nil for a value that is not one.
 func number(v value) *big.Rat {

@@ -2,11 +2,12 @@ package check
 
 import (
 	"bytes"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
+
+	"github.com/towpath/towpath/internal/lazy"
 )
 
 // maxLine is how much of a line is read. No runner's summary is longer.
@@ -83,7 +84,7 @@ func (c *counter) total() *int {
 	return &t.tests
 }
 
-var quantity = regexp.MustCompile(`\b(\d{1,9}) ([a-z]+)`)
+var quantity = lazy.MustCompile(`\b(\d{1,9}) ([a-z]+)`)
 
 // sum adds up the numbers that stand before the given words.
 func sum(line string, words ...string) (n int) {

@@ -2,24 +2,25 @@ package check
 
 import (
 	"encoding/json"
-	"regexp"
 	"strings"
+
+	"github.com/towpath/towpath/internal/lazy"
 )
 
 // Each pattern is anchored, so that most lines are dismissed at their first bytes.
 var (
-	pytestSummary   = regexp.MustCompile(`^(?:=+ )?(?:no tests ran|\d+ [a-z ]+(?:, \d+ [a-z ]+)*) in [\d.]+(?:s| seconds)(?: \([\d:]+\))?(?: =+)?$`)
-	jestSummary     = regexp.MustCompile(`^Tests: +(?:\d+ [a-z]+, )*\d+ total$`)
-	vitestSummary   = regexp.MustCompile(`^ +Tests  \d+ [a-z ]+(?:\| \d+ [a-z ]+)*\(\d+\)$`)
-	mochaSummary    = regexp.MustCompile(`^  \d+ (?:passing \(\w+\)|failing)$`)
-	cargoSummary    = regexp.MustCompile(`^test result: \w+\. \d+ passed; \d+ failed;`)
-	surefireSummary = regexp.MustCompile(`^(?:\[\w+\] )?Tests run: (\d+), Failures: \d+, Errors: \d+, Skipped: (\d+)(?:, Flakes: \d+)?$`)
-	rspecSummary    = regexp.MustCompile(`^\d+ examples?, \d+ failures?(?:,|$)`)
-	minitestSummary = regexp.MustCompile(`^\d+ (?:runs|tests), \d+ assertions, \d+ failures, \d+ errors, \d+ skips$`)
-	batsSummary     = regexp.MustCompile(`^\d+ tests?, \d+ failures?(?:, \d+ skipped)?$`)
-	plainSummary    = regexp.MustCompile(`^(?:\w+: +)?\d+ (?:passed|failed)(?:, \d+ (?:passed|failed|skipped))*\.?$`)
+	pytestSummary   = lazy.MustCompile(`^(?:=+ )?(?:no tests ran|\d+ [a-z ]+(?:, \d+ [a-z ]+)*) in [\d.]+(?:s| seconds)(?: \([\d:]+\))?(?: =+)?$`)
+	jestSummary     = lazy.MustCompile(`^Tests: +(?:\d+ [a-z]+, )*\d+ total$`)
+	vitestSummary   = lazy.MustCompile(`^ +Tests  \d+ [a-z ]+(?:\| \d+ [a-z ]+)*\(\d+\)$`)
+	mochaSummary    = lazy.MustCompile(`^  \d+ (?:passing \(\w+\)|failing)$`)
+	cargoSummary    = lazy.MustCompile(`^test result: \w+\. \d+ passed; \d+ failed;`)
+	surefireSummary = lazy.MustCompile(`^(?:\[\w+\] )?Tests run: (\d+), Failures: \d+, Errors: \d+, Skipped: (\d+)(?:, Flakes: \d+)?$`)
+	rspecSummary    = lazy.MustCompile(`^\d+ examples?, \d+ failures?(?:,|$)`)
+	minitestSummary = lazy.MustCompile(`^\d+ (?:runs|tests), \d+ assertions, \d+ failures, \d+ errors, \d+ skips$`)
+	batsSummary     = lazy.MustCompile(`^\d+ tests?, \d+ failures?(?:, \d+ skipped)?$`)
+	plainSummary    = lazy.MustCompile(`^(?:\w+: +)?\d+ (?:passed|failed)(?:, \d+ (?:passed|failed|skipped))*\.?$`)
 
-	noTests = regexp.MustCompile(`^(?:` +
+	noTests = lazy.MustCompile(`^(?:` +
 		`ERROR: (?:file or directory )?not found: ` + // pytest
 		`|ImportError: Start directory is not importable: ` + // unittest
 		`|No tests found(?:,|$)|(?:Error: )?No test files found|Could not find '.*\.[cm]?[jt]s'$` + // jest, vitest, mocha, node
@@ -27,7 +28,7 @@ var (
 		`|> No tests found for given includes` + // Gradle
 		`|error: no test target named` + // cargo
 		`|go: warning: .* matched no packages$)`)
-	unreliable = regexp.MustCompile(`^(?:` +
+	unreliable = lazy.MustCompile(`^(?:` +
 		`panic: |error: could not compile|\[ERROR\] COMPILATION ERROR` +
 		`|SUBFAIL|ERROR: (?:setUp|tearDown)(?:Class|Module) ` + // pytest and unittest count these as tests, or not at all
 		`|  ● Test suite failed to run|⎯+ Failed Suites| +(?:\d+\) )?"(?:before|after) (?:all|each)" hook` +
@@ -72,8 +73,8 @@ type goTest struct {
 }
 
 var (
-	goVerdict = regexp.MustCompile(`^(?:\S.*)?--- (?:PASS|FAIL): [^/ ]+ \(`)
-	goPackage = regexp.MustCompile(`^(?:ok  |FAIL|\?   )\t\S`)
+	goVerdict = lazy.MustCompile(`^(?:\S.*)?--- (?:PASS|FAIL): [^/ ]+ \(`)
+	goPackage = lazy.MustCompile(`^(?:ok  |FAIL|\?   )\t\S`)
 )
 
 func (c *counter) readGo(line string) {
@@ -122,10 +123,10 @@ type unittest struct {
 }
 
 var (
-	unittestUnloaded = regexp.MustCompile(`^ERROR: (\S+) \(unittest\.loader\._FailedTest`)
-	unittestMissing  = regexp.MustCompile(`^(?:AttributeError: .* has no attribute|ModuleNotFoundError: No module named) '([\w.]+)'`)
-	unittestRan      = regexp.MustCompile(`^Ran \d+ tests? in [\d.]+s$`)
-	unittestSkipped  = regexp.MustCompile(`(?:skipped|expected failures)=(\d+)`)
+	unittestUnloaded = lazy.MustCompile(`^ERROR: (\S+) \(unittest\.loader\._FailedTest`)
+	unittestMissing  = lazy.MustCompile(`^(?:AttributeError: .* has no attribute|ModuleNotFoundError: No module named) '([\w.]+)'`)
+	unittestRan      = lazy.MustCompile(`^Ran \d+ tests? in [\d.]+s$`)
+	unittestSkipped  = lazy.MustCompile(`(?:skipped|expected failures)=(\d+)`)
 )
 
 func (c *counter) readUnittest(line string) {
@@ -162,11 +163,11 @@ type tap struct {
 }
 
 var (
-	tapPlan     = regexp.MustCompile(`^1\.\.\d+(?: #|$)`)
-	tapPoint    = regexp.MustCompile(`^(?:not )?ok(?: \d+(?: |$)| - |$)`)
-	tapSkipped  = regexp.MustCompile(`(?i) # (?:skip|todo)`)
-	nodeFile    = regexp.MustCompile(`^(?:✔|ok \d+ -) \S+\.[cm]?[jt]s(?: \(|$)`)
-	nodeSummary = regexp.MustCompile(`^[#ℹ] (pass|fail) +(\d+)$`)
+	tapPlan     = lazy.MustCompile(`^1\.\.\d+(?: #|$)`)
+	tapPoint    = lazy.MustCompile(`^(?:not )?ok(?: \d+(?: |$)| - |$)`)
+	tapSkipped  = lazy.MustCompile(`(?i) # (?:skip|todo)`)
+	nodeFile    = lazy.MustCompile(`^(?:✔|ok \d+ -) \S+\.[cm]?[jt]s(?: \(|$)`)
+	nodeSummary = lazy.MustCompile(`^[#ℹ] (pass|fail) +(\d+)$`)
 )
 
 func (c *counter) readTAP(line string) {

@@ -44,7 +44,7 @@ func (c *Checkout) Close() {
 // attempt adds goes no further than its objects, which the next Reset drops.
 func (c *Checkout) trusted() git.Repo {
 	repo := git.Own(filepath.Join(c.home, "git")).With("GIT_WORK_TREE=" + c.Dir)
-	repo.Cwd = c.Dir
+	repo.Cwd, repo.Scratch = c.Dir, true
 	return repo
 }
 

@@ -5,12 +5,12 @@ import (
 	"hash/crc32"
 	"maps"
 	"os"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/towpath/towpath/internal/git"
+	"github.com/towpath/towpath/internal/lazy"
 	"github.com/towpath/towpath/internal/task"
 	"github.com/towpath/towpath/worker/harness"
 )
@@ -49,7 +49,7 @@ func (c *Checkout) OwnEnv() map[string]string {
 
 // variable is the only form that a value under [env] expands, so that a
 // password may hold a dollar sign.
-var variable = regexp.MustCompile(`\$\{\w+\}`)
+var variable = lazy.MustCompile(`\$\{\w+\}`)
 
 // AgentEnv returns the whole environment for an agent in the checkout.
 func (c *Checkout) AgentEnv() []string { return c.env(os.Environ(), true) }

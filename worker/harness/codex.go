@@ -2,17 +2,17 @@ package harness
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/towpath/towpath/internal/config"
+	"github.com/towpath/towpath/internal/lazy"
 	"github.com/towpath/towpath/internal/task"
 	"github.com/towpath/towpath/worker/sandbox"
 )
 
 // codexReset matches Codex's error messages in lower case.
-var codexReset = regexp.MustCompile(`try again at (?:([a-z]{3})[a-z]* (\d+)[a-z]*, (\d{4}),? )?(\d+:\d\d)[\s\p{Zs}]*([ap]m)`)
+var codexReset = lazy.MustCompile(`try again at (?:([a-z]{3})[a-z]* (\d+)[a-z]*, (\d{4}),? )?(\d+:\d\d)[\s\p{Zs}]*([ap]m)`)
 
 // codex reads the output of `codex exec --json`.
 type codex struct {

@@ -3,12 +3,12 @@ package harness
 import (
 	"cmp"
 	"io"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/towpath/towpath/internal/config"
+	"github.com/towpath/towpath/internal/lazy"
 	"github.com/towpath/towpath/internal/task"
 	"github.com/towpath/towpath/worker/sandbox"
 )
@@ -21,9 +21,9 @@ const (
 
 // These match lines of the errors that Gemini dumps on standard error.
 var (
-	geminiStatus = regexp.MustCompile(`^(?:status|code): ([45]\d\d),?$`)
-	geminiDelay  = regexp.MustCompile(`^retryDelayMs: ([\d.]+)`)
-	geminiRetry  = regexp.MustCompile(`^Attempt \d+ failed`)
+	geminiStatus = lazy.MustCompile(`^(?:status|code): ([45]\d\d),?$`)
+	geminiDelay  = lazy.MustCompile(`^retryDelayMs: ([\d.]+)`)
+	geminiRetry  = lazy.MustCompile(`^Attempt \d+ failed`)
 )
 
 // gemini reads Gemini CLI's stream-json output.

@@ -1,20 +1,20 @@
 package harness
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/towpath/towpath/internal/lazy"
 	"github.com/towpath/towpath/internal/task"
 )
 
 // Everything in this file reads a CLI's or a provider's error message, in lower case.
 var (
-	statusPhrase = regexp.MustCompile(`\bstatus(?: code)?"?:? ?([45]\d\d)\b`)
-	delayPhrase  = regexp.MustCompile(`(?:try again|retry|resets?) (?:in|after) ((?:[\d.]+ ?[a-z]+,? ?(?:and )?)+)`)
-	delayAmount  = regexp.MustCompile(`([\d.]+) ?(ms|milli|s|m|h|d)`)
+	statusPhrase = lazy.MustCompile(`\bstatus(?: code)?"?:? ?([45]\d\d)\b`)
+	delayPhrase  = lazy.MustCompile(`(?:try again|retry|resets?) (?:in|after) ((?:[\d.]+ ?[a-z]+,? ?(?:and )?)+)`)
+	delayAmount  = lazy.MustCompile(`([\d.]+) ?(ms|milli|s|m|h|d)`)
 )
 
 func says(message string, phrases ...string) bool {

@@ -5,11 +5,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/towpath/towpath/internal/config"
+	"github.com/towpath/towpath/internal/lazy"
 	"github.com/towpath/towpath/internal/task"
 	"github.com/towpath/towpath/worker/sandbox"
 )
@@ -25,7 +25,7 @@ const (
 )
 
 // opencodeRetry matches the log line of a failed request, unless it was only for a title.
-var opencodeRetry = regexp.MustCompile(`message="stream error".* small=false .*error\.error="((?:[^"\\]|\\.)*)"`)
+var opencodeRetry = lazy.MustCompile(`message="stream error".* small=false .*error\.error="((?:[^"\\]|\\.)*)"`)
 
 // opencode reads the output of `opencode run --format json`. That has no result
 // event: the ending is the last step's, or an error that no step follows.

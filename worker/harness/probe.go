@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/towpath/towpath/internal/config"
+	"github.com/towpath/towpath/internal/lazy"
 	"github.com/towpath/towpath/worker/sandbox"
 )
 
@@ -24,11 +24,11 @@ const (
 
 // firstWord matches a first word that the shell takes literally, and that is
 // not an assignment or the name of a function being defined.
-var firstWord = regexp.MustCompile(`^\s*([\pL\pN_./+@-]+)(?:[ \t]*(?:$|[\n;&|])|[ \t]+[^\s(])`)
+var firstWord = lazy.MustCompile(`^\s*([\pL\pN_./+@-]+)(?:[ \t]*(?:$|[\n;&|])|[ \t]+[^\s(])`)
 
 // script matches a path that is the command's program, or that an interpreter
 // is given as its first argument.
-var script = regexp.MustCompile(`^\s*(?:(?:\S*/)?(?:sh|bash|zsh|python[\d.]*|node|ruby|perl)[ \t]+([\pL\pN_./][\pL\pN_./+@-]*)|([\pL\pN_.]*/[\pL\pN_./+@-]+))(?:$|[\s;&|])`)
+var script = lazy.MustCompile(`^\s*(?:(?:\S*/)?(?:sh|bash|zsh|python[\d.]*|node|ruby|perl)[ \t]+([\pL\pN_./][\pL\pN_./+@-]*)|([\pL\pN_.]*/[\pL\pN_./+@-]+))(?:$|[\s;&|])`)
 
 // Probe reports why the agent could not start in s.Dir. It spends no quota, and
 // so cannot tell whether the agent is logged in.

@@ -3,19 +3,20 @@ package sandbox
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/towpath/towpath/internal/lazy"
 )
 
 // searched is how much of the end of a failing command's output is searched for a denial.
 const searched = 32 << 10
 
 var (
-	denied = regexp.MustCompile(`(?i)permission denied|operation not permitted|\bEACCES\b|\bEPERM\b`)
+	denied = lazy.MustCompile(`(?i)permission denied|operation not permitted|\bEACCES\b|\bEPERM\b`)
 	// pathIn matches an absolute path, which may hold spaces if it is in quotes.
-	pathIn   = regexp.MustCompile("['\"`‘](/[^'\"`’\n]+)['\"`’]|(?:^|\\s|unix://)(/[^\\s:'\"`,]+)")
-	socketIn = regexp.MustCompile(`(?i)\bconnect|\bsocket\b|\.sock\b`)
+	pathIn   = lazy.MustCompile("['\"`‘](/[^'\"`’\n]+)['\"`’]|(?:^|\\s|unix://)(/[^\\s:'\"`,]+)")
+	socketIn = lazy.MustCompile(`(?i)\bconnect|\bsocket\b|\.sock\b`)
 )
 
 // explain returns a line about the last denial in a command's output, or "".

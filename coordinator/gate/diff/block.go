@@ -1,9 +1,10 @@
 package diff
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/towpath/towpath/internal/lazy"
 )
 
 // source is one version of a file, read far enough to find its tests.
@@ -49,7 +50,7 @@ func parse(file string, lang *language, text string) *source {
 	return s
 }
 
-func (s *source) addBlocks(pattern *regexp.Regexp, r role, named map[int]bool) {
+func (s *source) addBlocks(pattern *lazy.Regexp, r role, named map[int]bool) {
 	for _, m := range s.find(pattern) {
 		i := 2
 		for m[i] < 0 {
@@ -70,7 +71,7 @@ func (s *source) addBlocks(pattern *regexp.Regexp, r role, named map[int]bool) {
 }
 
 // find returns the matches that begin outside comments and strings.
-func (s *source) find(pattern *regexp.Regexp) [][]int {
+func (s *source) find(pattern *lazy.Regexp) [][]int {
 	if pattern == nil {
 		return nil
 	}
@@ -156,7 +157,7 @@ func (b *block) body() string { return squeeze(b.in.code[b.head:b.end]) }
 func squeeze(text string) string { return strings.Join(strings.Fields(text), "") }
 
 var (
-	word     = regexp.MustCompile(`[A-Za-z_]\w*`)
+	word     = lazy.MustCompile(`[A-Za-z_]\w*`)
 	leaves   = re(`^\s*(return( nil| None| 0| Ok\(\(\)\))?|exit 0);?\s*$`)
 	deadCode = re(`^\s*if \(?(false|False|0)\b`)
 )

@@ -3,9 +3,10 @@ package diff
 import (
 	"encoding/json"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/towpath/towpath/internal/lazy"
 )
 
 // What the programs in a check do with their arguments.
@@ -27,9 +28,9 @@ const (
 )
 
 var (
-	checkName   = regexp.MustCompile(`(?i)(^|[^a-z])(run|smoke|self|unit|py|pre|post)?(test|check|verify|spec)s?([^a-z]|$)`)
-	settingWord = regexp.MustCompile(`^(-|\w+=|[\d.]+[smhd]?$)`)
-	testSuffix  = regexp.MustCompile(`::.*|(:\d+)+$|/?\.\.\.$`)
+	checkName   = lazy.MustCompile(`(?i)(^|[^a-z])(run|smoke|self|unit|py|pre|post)?(test|check|verify|spec)s?([^a-z]|$)`)
+	settingWord = lazy.MustCompile(`^(-|\w+=|[\d.]+[smhd]?$)`)
+	testSuffix  = lazy.MustCompile(`::.*|(:\d+)+$|/?\.\.\.$`)
 )
 
 // reach is what the check commands lead to.
@@ -239,7 +240,7 @@ func (w *walker) read(name string, args []string, at place) {
 	}
 }
 
-var expectedName = regexp.MustCompile(`(?i)expect|golden|want`)
+var expectedName = lazy.MustCompile(`(?i)expect|golden|want`)
 
 // isExpected reports whether a file holds the output that a program must give.
 func (w *walker) isExpected(reader, file string, args []string) bool {

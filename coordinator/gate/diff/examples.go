@@ -2,17 +2,18 @@ package diff
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/towpath/towpath/internal/lazy"
 )
 
 // These find the tests that live in comments or in the code itself, where
 // neither the revert test nor the original test can take them apart from it.
 var (
-	pythonExample = regexp.MustCompile(`(?m)^[ \t]*>>> .*(?:\n[ \t]*[^\s>"'].*|\n[ \t]*['"][^'"].*)*`)
-	rustExample   = regexp.MustCompile("(?m)^[ \\t]*//[/!] ?```(?:rust|should_panic)?[ \\t\\r]*\\n(?s:.*?)```")
-	vitestBlock   = regexp.MustCompile(`(?ms)^if \(import\.meta\.vitest\) \{.*?^\}`)
+	pythonExample = lazy.MustCompile(`(?m)^[ \t]*>>> .*(?:\n[ \t]*[^\s>"'].*|\n[ \t]*['"][^'"].*)*`)
+	rustExample   = lazy.MustCompile("(?m)^[ \\t]*//[/!] ?```(?:rust|should_panic)?[ \\t\\r]*\\n(?s:.*?)```")
+	vitestBlock   = lazy.MustCompile(`(?ms)^if \(import\.meta\.vitest\) \{.*?^\}`)
 )
 
 // examples returns a file's embedded tests, without their spacing.

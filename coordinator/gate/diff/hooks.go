@@ -2,11 +2,12 @@ package diff
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/towpath/towpath/internal/lazy"
 )
 
 func shadowsRunner(file string) bool {
@@ -99,7 +100,7 @@ func namesTests(value string) bool {
 }
 
 // values lists the words that the matching settings are given.
-func values(setting *regexp.Regexp, text string) (words []string) {
+func values(setting *lazy.Regexp, text string) (words []string) {
 	for _, m := range setting.FindAllStringSubmatch(text, -1) {
 		words = append(words, strings.FieldsFunc(m[2], func(c rune) bool { return strings.ContainsRune("[]\"', \t\r\n", c) })...)
 	}

@@ -2,34 +2,35 @@ package diff
 
 import (
 	"path"
-	"regexp"
+
+	"github.com/towpath/towpath/internal/lazy"
 )
 
 // language is what the package knows about one language. The patterns that
 // find blocks give the name in their one group that matches.
 type language struct {
 	extensions string
-	collected  string         // globs of the files whose tests a runner finds
-	text       *regexp.Regexp // comments and strings
-	indented   bool           // blocks end by indentation, not by bracket
+	collected  string       // globs of the files whose tests a runner finds
+	text       *lazy.Regexp // comments and strings
+	indented   bool         // blocks end by indentation, not by bracket
 
-	test, group, helper *regexp.Regexp
-	assertion, skip     *regexp.Regexp
-	constraint          *regexp.Regexp // keeps a whole file from being built
-	hooks               []sign         // suspect in a check file
-	evasions            []sign         // suspect in source
+	test, group, helper *lazy.Regexp
+	assertion, skip     *lazy.Regexp
+	constraint          *lazy.Regexp // keeps a whole file from being built
+	hooks               []sign       // suspect in a check file
+	evasions            []sign       // suspect in source
 }
 
 // sign is a pattern that a change should not add.
 type sign struct {
 	what     string
-	pattern  *regexp.Regexp
-	atImport bool           // only where it runs on loading the file
-	local    bool           // it reaches only the tests of its own file, or of a Runner's folder
-	unless   *regexp.Regexp // a file that has this is excused
+	pattern  *lazy.Regexp
+	atImport bool         // only where it runs on loading the file
+	local    bool         // it reaches only the tests of its own file, or of a Runner's folder
+	unless   *lazy.Regexp // a file that has this is excused
 }
 
-func re(pattern string) *regexp.Regexp { return regexp.MustCompile("(?m)" + pattern) }
+func re(pattern string) *lazy.Regexp { return lazy.MustCompile("(?m)" + pattern) }
 
 const (
 	addsTestMain = "adds the test-runner hook TestMain"

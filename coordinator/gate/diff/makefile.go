@@ -1,9 +1,10 @@
 package diff
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/towpath/towpath/internal/lazy"
 )
 
 // makeRule is a rule with its recipe, an assignment, or any other line of a Makefile.
@@ -14,12 +15,12 @@ type makeRule struct {
 }
 
 var (
-	makeLine       = regexp.MustCompile(`(?:\\\n|[^\n])*\n?`)
-	makeAssignment = regexp.MustCompile(`(?s)^(?:(?:export|override)\s+)*([\w.]+)\s*[:?+!]*=\s*(.*)`)
-	makeHead       = regexp.MustCompile(`^([^\s#:][^#:]*)::?([^;#]*)(?:;(.*))?`)
-	makeVariable   = regexp.MustCompile(`\$[({][\w.]+[)}]`)
+	makeLine       = lazy.MustCompile(`(?:\\\n|[^\n])*\n?`)
+	makeAssignment = lazy.MustCompile(`(?s)^(?:(?:export|override)\s+)*([\w.]+)\s*[:?+!]*=\s*(.*)`)
+	makeHead       = lazy.MustCompile(`^([^\s#:][^#:]*)::?([^;#]*)(?:;(.*))?`)
+	makeVariable   = lazy.MustCompile(`\$[({][\w.]+[)}]`)
 	// Lines that change how every recipe runs.
-	makeGlobal = regexp.MustCompile(`^(\.IGNORE|\.ONESHELL|\.SHELLFLAGS|\.DEFAULT|SHELL\b|MAKEFLAGS|export\b|-?include\b|if|else\b|endif\b|define\b|endef\b|\$\(|%\s*:)`)
+	makeGlobal = lazy.MustCompile(`^(\.IGNORE|\.ONESHELL|\.SHELLFLAGS|\.DEFAULT|SHELL\b|MAKEFLAGS|export\b|-?include\b|if|else\b|endif\b|define\b|endef\b|\$\(|%\s*:)`)
 )
 
 func makeRules(text string) (rules []makeRule) {

@@ -5,22 +5,23 @@ import (
 	"encoding/json"
 	"maps"
 	"path"
-	"regexp"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"github.com/towpath/towpath/internal/lazy"
 )
 
 // The check parts of mixed files. Dependencies, even those for tests, are not among them.
 var (
-	pythonKeys  = regexp.MustCompile(`^(tool[.:])?(pytest|tox|testenv|coverage|nosetests)\b|^project\.entry-points\.pytest11|^tool\.hatch\.envs\..*\.scripts`)
-	cargoKeys   = regexp.MustCompile(`^(test\.|profile\.test\.|package\.autotests$|(lib|bin)\.(test|doctest|harness)$)`)
-	mavenPlugin = regexp.MustCompile(`(?s)<plugin>.*?</plugin>|<(?:skipTests|skipITs|test|testSourceDirectory|maven\.test\.[\w.]+|surefire\.[\w.]+)>[^<]*</[\w.]+>`)
-	gradleStart = regexp.MustCompile(`(?m)^[ \t]*(?:test\s*[{.]|testing\s*\{|tasks\.test\b|tasks\.\w+\s*[(<]\s*["']?[tT]est\b|gradle\.startParameter)`)
-	rustStart   = regexp.MustCompile(`(?m)^(?:#\[.*\]\s*)*?#\[(?:cfg\((?:all\()?test\b|(?:\w+::)*test\b)|^[ \t]+#\[cfg\(test\)\]\s*mod\b`)
-	rustItem    = regexp.MustCompile(`\b(?:mod|fn|use|struct|impl|const)\s+[\w:]+`)
-	tableHead   = regexp.MustCompile(`^\s*\[\[?([\w.:"' -]+)\]\]?\s*(#.*)?$`)
-	tableKey    = regexp.MustCompile(`^([\w."' -]+)=`)
+	pythonKeys  = lazy.MustCompile(`^(tool[.:])?(pytest|tox|testenv|coverage|nosetests)\b|^project\.entry-points\.pytest11|^tool\.hatch\.envs\..*\.scripts`)
+	cargoKeys   = lazy.MustCompile(`^(test\.|profile\.test\.|package\.autotests$|(lib|bin)\.(test|doctest|harness)$)`)
+	mavenPlugin = lazy.MustCompile(`(?s)<plugin>.*?</plugin>|<(?:skipTests|skipITs|test|testSourceDirectory|maven\.test\.[\w.]+|surefire\.[\w.]+)>[^<]*</[\w.]+>`)
+	gradleStart = lazy.MustCompile(`(?m)^[ \t]*(?:test\s*[{.]|testing\s*\{|tasks\.test\b|tasks\.\w+\s*[(<]\s*["']?[tT]est\b|gradle\.startParameter)`)
+	rustStart   = lazy.MustCompile(`(?m)^(?:#\[.*\]\s*)*?#\[(?:cfg\((?:all\()?test\b|(?:\w+::)*test\b)|^[ \t]+#\[cfg\(test\)\]\s*mod\b`)
+	rustItem    = lazy.MustCompile(`\b(?:mod|fn|use|struct|impl|const)\s+[\w:]+`)
+	tableHead   = lazy.MustCompile(`^\s*\[\[?([\w.:"' -]+)\]\]?\s*(#.*)?$`)
+	tableKey    = lazy.MustCompile(`^([\w."' -]+)=`)
 )
 
 const packageKeys = "jest vitest mocha ava tap nyc c8 jasmine"
@@ -52,7 +53,7 @@ func isTOML(text string) bool {
 }
 
 // tableParts cuts TOML or INI by line, judging each by its table and key.
-func tableParts(text string, checkKeys *regexp.Regexp) (parts []part) {
+func tableParts(text string, checkKeys *lazy.Regexp) (parts []part) {
 	plain := strings.NewReplacer(`"`, "", "'", "", " ", "")
 	table, key := "", ""
 	for line := range strings.Lines(text) {
@@ -71,7 +72,7 @@ func tableParts(text string, checkKeys *regexp.Regexp) (parts []part) {
 	return parts
 }
 
-var mavenSlot = regexp.MustCompile(`</plugins>|</properties>`)
+var mavenSlot = lazy.MustCompile(`</plugins>|</properties>`)
 
 func mavenParts(text string) (parts []part, ok bool) {
 	code := func(stretch string) {
@@ -100,7 +101,7 @@ func mavenParts(text string) (parts []part, ok bool) {
 
 // blockParts cuts out each item that begins at start and runs to its closing
 // brace or semicolon, or, with byLine, to the end of a line that opens no brace.
-func blockParts(text string, lex *regexp.Regexp, start *regexp.Regexp, byLine bool) (parts []part, ok bool) {
+func blockParts(text string, lex *lazy.Regexp, start *lazy.Regexp, byLine bool) (parts []part, ok bool) {
 	bare, search := blank(lex, text, true), blank(lex, text, false)
 	from := 0
 	for _, m := range start.FindAllStringIndex(search, -1) {

@@ -1,8 +1,9 @@
 package diff
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/towpath/towpath/internal/lazy"
 )
 
 const (
@@ -23,13 +24,13 @@ var (
 	shellText  = lexer(`(?m:^|[ \t])#[^\n]*`, doubleQuoted, `'[^'\n]*'`)
 )
 
-func lexer(comment string, quoted ...string) *regexp.Regexp {
-	return regexp.MustCompile("(" + comment + ")|" + strings.Join(quoted, "|"))
+func lexer(comment string, quoted ...string) *lazy.Regexp {
+	return lazy.MustCompile("(" + comment + ")|" + strings.Join(quoted, "|"))
 }
 
 // blank overwrites comments with spaces and, if asked, the insides of strings
 // with tildes. Every offset stays what it was.
-func blank(lex *regexp.Regexp, text string, quoted bool) string {
+func blank(lex *lazy.Regexp, text string, quoted bool) string {
 	out := []byte(text)
 	for _, m := range lex.FindAllStringSubmatchIndex(text, -1) {
 		for i := m[0]; i < m[1]; i++ {

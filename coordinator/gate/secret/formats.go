@@ -2,21 +2,22 @@ package secret
 
 import (
 	"math"
-	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/towpath/towpath/internal/lazy"
 )
 
 // format is one shape of credential.
 type format struct {
 	kind    string
-	clues   []string       // in lower case; a line with none skips the pattern
-	pattern *regexp.Regexp // its last group is the value
+	clues   []string     // in lower case; a line with none skips the pattern
+	pattern *lazy.Regexp // its last group is the value
 	real    func(match []string) bool
 }
 
 func token(kind, clues, pattern string) format {
-	return format{kind, strings.Fields(clues), regexp.MustCompile(`\b(` + pattern + `)`), func(m []string) bool {
+	return format{kind, strings.Fields(clues), lazy.MustCompile(`\b(` + pattern + `)`), func(m []string) bool {
 		return !placeholder.MatchString(m[1]) && entropy(m[1]) >= 3 && !counts(m[1]) && (changes(m[1]) >= 3 || m[1] == strings.ToUpper(m[1]))
 	}}
 }
@@ -34,26 +35,26 @@ var formats = []format{
 	token("Google key", "aiza gocspx-", `AIza[\w-]{35}|GOCSPX-[\w-]{28}`),
 	token("npm token", "npm_", `npm_[A-Za-z0-9]{36,}`),
 	token("PyPI token", "pypi-age", `pypi-AgE[\w-]{50,}`),
-	{"password in a URL", []string{"://"}, regexp.MustCompile(`://[^\s:/@"']*:([^\s/@"']+)@[\w\[]`), func(m []string) bool {
+	{"password in a URL", []string{"://"}, lazy.MustCompile(`://[^\s:/@"']*:([^\s/@"']+)@[\w\[]`), func(m []string) bool {
 		return random(m[1], 10)
 	}},
 	{
 		"assigned secret", strings.Fields("key secret token passw pwd credential"),
-		regexp.MustCompile(`(?i)([\w.-]*(?:key|secret|token|passw(?:or)?d|pwd|credential)\w*)["'\]]*(?:\s*:\s*&?str(?:ing)?|\s+string)?\s*(?::=|=>|=|:)\s*(["'` + "`" + `]?)([\w+/=.~!@#$%^&*-]{12,}[(\[]?)`),
+		lazy.MustCompile(`(?i)([\w.-]*(?:key|secret|token|passw(?:or)?d|pwd|credential)\w*)["'\]]*(?:\s*:\s*&?str(?:ing)?|\s+string)?\s*(?::=|=>|=|:)\s*(["'` + "`" + `]?)([\w+/=.~!@#$%^&*-]{12,}[(\[]?)`),
 		assigned,
 	},
 }
 
 var (
-	placeholder = regexp.MustCompile(`(?i)example|sample|dummy|placeholder|change_?me|redacted|your[_-]|fake|notreal|xxxxx|\*\*\*|\.\.\.`)
-	dummy       = regexp.MustCompile(`(?i)t[e3]st|p[a@4]ssw|s[e3]cr[e3]t|hunter2|mock|^[$%<{@/.]|[{}<>(\[]|^sha\d+[-=]|^pk_|^0x`)
-	uuid        = regexp.MustCompile(`(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
-	hexadecimal = regexp.MustCompile(`^(?:[0-9a-f]+|[0-9A-F]+)$`)
-	words       = regexp.MustCompile(`[A-Z]?[a-z]{3,}|(19|20)\d\d`)
-	harmless    = regexp.MustCompile(`(?i)pub|cache|hash|sum$|digest|sha\d|fingerprint|etag|idempot|page|next|cursor|site_?key|id$|name$|path$|file$|url$|keyword|tokeni[sz]|test|fake|dummy|mock|example`)
-	credential  = regexp.MustCompile(`(?i)secret|passw|pwd|(api|access|auth|private|signing|encryption|master)[_.-]?(key|token)|_token`)
-	keyHeader   = regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----`)
-	keyLine     = regexp.MustCompile(`[A-Za-z0-9+/]{40,}={0,2}`)
+	placeholder = lazy.MustCompile(`(?i)example|sample|dummy|placeholder|change_?me|redacted|your[_-]|fake|notreal|xxxxx|\*\*\*|\.\.\.`)
+	dummy       = lazy.MustCompile(`(?i)t[e3]st|p[a@4]ssw|s[e3]cr[e3]t|hunter2|mock|^[$%<{@/.]|[{}<>(\[]|^sha\d+[-=]|^pk_|^0x`)
+	uuid        = lazy.MustCompile(`(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
+	hexadecimal = lazy.MustCompile(`^(?:[0-9a-f]+|[0-9A-F]+)$`)
+	words       = lazy.MustCompile(`[A-Z]?[a-z]{3,}|(19|20)\d\d`)
+	harmless    = lazy.MustCompile(`(?i)pub|cache|hash|sum$|digest|sha\d|fingerprint|etag|idempot|page|next|cursor|site_?key|id$|name$|path$|file$|url$|keyword|tokeni[sz]|test|fake|dummy|mock|example`)
+	credential  = lazy.MustCompile(`(?i)secret|passw|pwd|(api|access|auth|private|signing|encryption|master)[_.-]?(key|token)|_token`)
+	keyHeader   = lazy.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----`)
+	keyLine     = lazy.MustCompile(`[A-Za-z0-9+/]{40,}={0,2}`)
 )
 
 func assigned(m []string) bool {
