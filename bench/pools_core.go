@@ -42,7 +42,7 @@ func newCoreScheduler(w workload) (*coreScheduler, error) {
 	}
 	c.as("").Configure(task.Policy{Lease: time.Hour, Liveness: time.Minute, AcceptFloor: 0.5, MinVerdicts: 5, ReviewCap: 10}, runners)
 	c.state.Rebase("main", "base", "base")
-	_, err := c.state.Import("backlog.md", entries, false)
+	_, err := c.state.Import("backlog.md", entries, core.ImportOptions{})
 	return c, err
 }
 

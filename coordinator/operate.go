@@ -76,11 +76,6 @@ func (c *Coordinator) importBacklog(ctx context.Context, o core.Origin, q api.Im
 	if err != nil {
 		return api.ImportReply{}, task.Refuse(task.BadInput, "%v", err)
 	}
-	for i := range read.Entries {
-		if e := &read.Entries[i]; len(e.Checks) == 0 && len(q.Checks) > 0 {
-			e.Checks = q.Checks
-		}
-	}
 	var base string
 	if _, line, err := c.rules(); err != nil {
 		return api.ImportReply{}, err
@@ -91,7 +86,7 @@ func (c *Coordinator) importBacklog(ctx context.Context, o core.Origin, q api.Im
 	}
 	sum := new(core.Imported)
 	events, err := c.writer.do(o, func(s *core.State) (err error) {
-		*sum, err = s.Import(q.Source, read.Entries, q.DryRun)
+		*sum, err = s.Import(q.Source, read.Entries, core.ImportOptions{Checks: q.Checks, DryRun: q.DryRun})
 		if err == nil && !q.DryRun {
 			if s.Configure(q.Settings.Policy, q.Settings.Runners); s.Line().Branch == "" {
 				s.Rebase(base, "", "")

@@ -3,6 +3,7 @@ package core
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -10,11 +11,22 @@ import (
 	"github.com/towpath/towpath/internal/task"
 )
 
+// ImportOptions vary an import.
+type ImportOptions struct {
+	// Checks are given to the tasks that have none, now and in later imports of the file.
+	Checks []string
+	// DryRun only counts.
+	DryRun bool
+}
+
 // Import makes the tasks of one backlog file agree with its entries. Tasks that
-// have left the file are closed, not deleted. A dry run only counts.
-func (s *State) Import(source string, entries []task.Entry, dryRun bool) (Imported, error) {
+// have left the file are closed, not deleted.
+func (s *State) Import(source string, entries []task.Entry, o ImportOptions) (Imported, error) {
 	emit := s.emit
-	if dryRun {
+	if len(o.Checks) == 0 {
+		o.Checks = s.project.SourceChecks[source]
+	}
+	if o.DryRun {
 		emit = func(task.ID, Body) {}
 	}
 	index := make(map[task.ID]int, len(entries))
@@ -34,10 +46,13 @@ func (s *State) Import(source string, entries []task.Entry, dryRun bool) (Import
 		return Imported{}, err
 	}
 
-	sum := Imported{Source: source, Dropped: len(gone)}
+	sum := Imported{Source: source, Checks: o.Checks, Dropped: len(gone)}
 	for _, e := range entries {
 		sum.Edges += len(e.DependsOn)
 		spec, n := e.Spec, s.tasks[e.ID]
+		if len(spec.Checks) == 0 {
+			spec.Checks = o.Checks
+		}
 		if !spec.Risk.Confirmed {
 			spec.Risk = task.Guess(spec.Files)
 			if n != nil && n.Scoring != nil && sameButRisk(n.Spec, spec) {
@@ -157,12 +172,13 @@ func (b *Stated) apply(s *State, e Event) {
 
 // Imported ends an import and sums it up.
 type Imported struct {
-	Source    string `json:"source"`
-	Added     int    `json:"added"`
-	Updated   int    `json:"updated"`
-	Unchanged int    `json:"unchanged"`
-	Dropped   int    `json:"dropped"`
-	Edges     int    `json:"edges"`
+	Source    string   `json:"source"`
+	Added     int      `json:"added"`
+	Updated   int      `json:"updated"`
+	Unchanged int      `json:"unchanged"`
+	Dropped   int      `json:"dropped"`
+	Edges     int      `json:"edges"`
+	Checks    []string `json:"checks,omitempty"`
 	// AlreadyLanded are updated tasks that will not be worked on again.
 	AlreadyLanded []task.ID `json:"already_landed,omitempty"`
 }
@@ -175,6 +191,11 @@ func (b *Imported) String() string {
 
 func (b *Imported) apply(s *State, _ Event) {
 	s.project.Sources = union(s.project.Sources, []string{b.Source})
+	if len(b.Checks) > 0 {
+		all := map[string][]string{}
+		maps.Copy(all, s.project.SourceChecks)
+		all[b.Source], s.project.SourceChecks = b.Checks, all
+	}
 	s.relink()
 }
 

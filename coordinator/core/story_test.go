@@ -156,7 +156,7 @@ func (w *world) dispatch(l line) (out string, err error) {
 			Checks: parse("checks=" + l.option("checks", "test")).options["checks"],
 		}})
 	case "import":
-		_, err = w.Import(cmp.Or(name, "backlog.md"), w.entries, false)
+		_, err = w.Import(cmp.Or(name, "backlog.md"), w.entries, core.ImportOptions{})
 		w.entries = nil
 	case "policy":
 		w.policy.Checks, w.policy.ReviewCap = l.options["checks"], l.number("review_cap", 10)

@@ -27,7 +27,7 @@ func TestTheProjectionMayLagButIsNeverReadStale(t *testing.T) {
 	s.Begin(core.Origin{At: start, Actor: "me", Operator: true})
 	s.Configure(task.Policy{Lease: time.Hour, Checks: []string{"true"}}, nil)
 	s.Rebase("main", "base", "base")
-	_, err = s.Import("backlog.md", []task.Entry{{Spec: task.Spec{ID: "T1"}}}, false)
+	_, err = s.Import("backlog.md", []task.Entry{{Spec: task.Spec{ID: "T1"}}}, core.ImportOptions{})
 	check(t, err)
 	check(t, l.Commit(s.Events(), new(s.Changes())))
 	_, err = s.Pull(core.Want{})

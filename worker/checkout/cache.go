@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/url"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 
@@ -33,20 +34,31 @@ func cacheEnv(cache, home string) []string {
 	}
 	// The user's own module cache serves as a proxy, so nothing is downloaded twice.
 	gopath := cmp.Or(append(filepath.SplitList(goSetting("GOPATH")), filepath.Join(home, "go"))...)
-	if downloads := filepath.Join(cmp.Or(goSetting("GOMODCACHE"), filepath.Join(gopath, "pkg", "mod")), "cache", "download"); isFolder(downloads) {
+	downloads := filepath.Join(cmp.Or(goSetting("GOMODCACHE"), filepath.Join(gopath, "pkg", "mod")), "cache", "download")
+	if proxy := goSetting("GOPROXY"); proxy != "" && isFolder(downloads) {
 		own := url.URL{Scheme: "file", Path: downloads}
-		env = append(env, "GOPROXY="+own.String()+","+cmp.Or(goSetting("GOPROXY"), "https://proxy.golang.org,direct"))
+		env = append(env, "GOPROXY="+own.String()+","+proxy)
 	}
 	return env
 }
 
-// goSetting returns what the user has exported or given to `go env -w`.
+// goSetting returns what the user has exported or given to `go env -w`, or else
+// the default in their toolchain's go.env.
 func goSetting(name string) string {
-	dir, _ := os.UserConfigDir() // with no folder or no file, nothing is set
-	data, _ := os.ReadFile(cmp.Or(os.Getenv("GOENV"), filepath.Join(dir, "go", "env")))
-	_, rest, _ := strings.Cut("\n"+string(data), "\n"+name+"=")
-	written, _, _ := strings.Cut(rest, "\n")
-	return cmp.Or(os.Getenv(name), written)
+	written := func(file string) string {
+		data, _ := os.ReadFile(file) // with no file, nothing is set
+		_, rest, _ := strings.Cut("\n"+string(data), "\n"+name+"=")
+		value, _, _ := strings.Cut(rest, "\n")
+		return value
+	}
+	dir, _ := os.UserConfigDir()
+	value := cmp.Or(os.Getenv(name), written(cmp.Or(os.Getenv("GOENV"), filepath.Join(dir, "go", "env"))))
+	if program, err := exec.LookPath("go"); err == nil && value == "" {
+		if program, err = filepath.EvalSymlinks(program); err == nil {
+			return written(filepath.Join(program, "..", "..", "go.env"))
+		}
+	}
+	return value
 }
 
 // furnishCache makes a cache, and links into it what tools keep beside their
